@@ -1,0 +1,1 @@
+"""The `course` command: building the site, releasing assignments and grading them."""
