@@ -1,0 +1,1 @@
+"""What reaches a student: the released assignments, the working folder and students.zip."""
