@@ -1,0 +1,55 @@
+"""Compare a result with the expected one, whichever container holds it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from course_lib.checks.failure import CheckFailed
+
+
+def _is_labelled(value: Any) -> bool:
+    return isinstance(value, Mapping) or hasattr(value, "keys")
+
+
+def _numbers(value: Any) -> np.ndarray:
+    try:
+        # Squeezing lets a column of shape (n, 1) stand for n values, and [x] for x.
+        return np.array(value, dtype=float).squeeze()
+    except (TypeError, ValueError):
+        raise CheckFailed("The result is not made of numbers alone. Look at what to return.") from None
+
+
+def line_up(got: Any, expected: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Both as arrays of one shape, or CheckFailed if `got` has the wrong form.
+
+    Labels count only where `expected` has them (a dict or a Series), and then their order does not.
+
+    >>> line_up({"b": 2, "a": 1}, {"a": 1.5, "b": 2.5})
+    (array([1., 2.]), array([1.5, 2.5]))
+    """
+    if _is_labelled(expected):
+        labels = list(expected.keys())
+        if not _is_labelled(got):
+            raise CheckFailed("The result needs labels: return a Series or a dict, as the question says.")
+        if len(got.keys()) != len(labels) or set(got.keys()) != set(labels):
+            raise CheckFailed(
+                "The result has other labels than the question asks for: too many, too few or misspelt."
+            )
+        got, expected = [got[label] for label in labels], [expected[label] for label in labels]
+    got, expected = _numbers(got), _numbers(expected)
+    if got.shape == expected.shape:
+        return got, expected
+    if expected.ndim == 0:
+        raise CheckFailed("The result should be a single number, but it holds several or none.")
+    if got.ndim == 2 and got.T.shape == expected.shape:
+        raise CheckFailed("The result has its rows and columns the wrong way round.")
+    raise CheckFailed("The result has the wrong number of values, rows or columns. Look at what to return.")
+
+
+def matches(got: Any, expected: Any, rtol: float, atol: float) -> bool:
+    """Whether `got` has the form of `expected`, and each number is within `atol + rtol * |expected|`."""
+    try:
+        return bool(np.allclose(*line_up(got, expected), rtol=rtol, atol=atol, equal_nan=True))
+    except CheckFailed:
+        return False

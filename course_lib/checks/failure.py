@@ -1,0 +1,71 @@
+"""What a student is told when a check fails."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+NOT_ANSWERED = "Not answered yet."
+
+# The first of these that an error belongs to names it, so a hint never repeats text from the error itself.
+_ADVICE = {
+    "LinAlgError": "A matrix is singular or not square: look at what you solve for.",
+    "NameError": "It uses a name that does not exist: look for a typo, a missing import or a deleted cell.",
+    "KeyError": "It looks up a column or label that is not there.",
+    "IndexError": "It looks up a position that is not there: positions run from 0 to the length less one.",
+    "AttributeError": "Look at the type of each argument in the question: an array has no pandas methods.",
+    "TypeError": "Keep the arguments of the def line as they were, and look at their types in the question.",
+    "ValueError": "Look at the shapes and values that it passes on, and do not rely on a fixed size.",
+    "ZeroDivisionError": "It divides by zero.",
+    "ImportError": "It imports a package that is not part of the course.",
+    "MemoryError": "It asks for too much memory: look for an array with n rows and n columns.",
+    "RecursionError": "It calls itself without end.",
+    "SystemExit": "End a function with return, not exit().",
+}
+
+
+class CheckFailed(AssertionError):
+    """A failed check. Its message is a hint that says nothing of the data on which the check ran.
+
+    `detail` is shown under the hint in a notebook, and is left empty by hidden checks.
+    """
+
+    def __init__(self, hint: str, detail: str = "") -> None:
+        super().__init__(hint)
+        self.detail = detail
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows this in place of a traceback, which would bury the hint and quote hidden tests.
+        return [str(self), *([f"\n{self.detail}"] if self.detail else [])]
+
+
+def _is_stub(error: BaseException) -> bool:
+    """Whether the error was raised in the notebook itself: libraries raise NotImplementedError too."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return frames[-1].f_globals is frames[1].f_globals
+
+
+def explain(error: BaseException, name: str) -> CheckFailed:
+    """Turn an error that the student's function `name` raised into a hint."""
+    # The first frame is the check's own call of the function.
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    if isinstance(error, NotImplementedError) and frames and _is_stub(error):
+        if len(frames) == 1:
+            return CheckFailed(NOT_ANSWERED)
+        return CheckFailed(f"`{name}` calls a function that is not answered yet.")
+
+    kind = next((base.__name__ for base in type(error).__mro__ if base.__name__ in _ADVICE), None)
+    if kind:
+        hint = f"`{name}` stopped with {kind}. {_ADVICE[kind]}"
+    else:
+        hint = f"`{name}` stopped with an error. Call it in a cell of your own to see where."
+    own_lines = [f"Line {at.lineno}: {at.line}\n" for at in frames if at.filename == frames[0].filename]
+    return CheckFailed(hint, "".join(own_lines[-3:] + traceback.format_exception_only(error)).strip())
+
+
+@contextmanager
+def once_answered() -> Iterator[None]:
+    """Run code that uses the student's functions, or say that one of them is still to be written."""
+    try:
+        yield
+    except NotImplementedError:
+        print(NOT_ANSWERED)

@@ -1,0 +1,105 @@
+"""The decorator that runs a test cell, and the object through which the cell talks to the answer."""
+
+import copy
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from course_lib.checks import calling, compare
+from course_lib.checks.failure import CheckFailed
+
+_MODEL_LIBRARIES = (
+    "course_lib.fitting",
+    "course_lib.metrics",
+    "statsmodels",
+    "sklearn",
+    "glum",
+    "formulaic",
+    "patsy",
+    "scipy.optimize",
+)
+_OTHER_DATA = "Your function passes the visible check, but is wrong on other data that the question allows."
+_SAME_RESULT = (
+    "Your function gives a result that belongs to other arguments. "
+    "Compute it from all of the arguments, not from typed-in numbers or the notebook's variables."
+)
+
+
+class Check:
+    """One student's function, to be called and judged."""
+
+    def __init__(self, function: Callable[..., Any], name: str, banned: Collection[str] = ()) -> None:
+        self._function = function
+        self._name = name
+        self._banned = banned
+        self._accepted: list[Any] = []
+        self.hidden = False
+
+    def hide(self) -> None:
+        """From here on show nothing but hints: no printed output, result or error text."""
+        self.hidden = True
+
+    def call(self, *args: Any) -> Any:
+        """The function's result for copies of these arguments."""
+        return calling.call(self._function, self._name, args, quiet=self.hidden, banned=self._banned)
+
+    def that(self, condition: Any, hint: str) -> None:
+        """Fail with `hint` unless `condition` holds."""
+        if not condition:
+            raise CheckFailed(hint)
+
+    def equal(
+        self,
+        got: Any,
+        expected: Any,
+        hint: str = _OTHER_DATA,
+        *,
+        mistakes: Mapping[str, Any] | None = None,
+        rtol: float = 1e-4,
+        atol: float = 1e-7,
+    ) -> None:
+        """Fail unless `got` is close to `expected`: a number, a sequence, a matrix, or numbers by label.
+
+        `mistakes` maps a hint to the result that the mistake gives. Any other wrong result gets `hint`.
+        """
+        if compare.matches(got, expected, rtol, atol):
+            self._accepted.append(copy.deepcopy(expected))
+            return
+        detail = f"`{self._name}` returned:\n{got!r:.1000}"
+        known = [*(mistakes or {}).items(), *((_SAME_RESULT, earlier) for earlier in self._accepted)]
+        for advice, result in known:
+            if compare.matches(got, result, rtol, atol):
+                raise CheckFailed(advice, detail)
+        try:
+            numbers, wanted = compare.line_up(got, expected)
+        except CheckFailed as failure:
+            raise CheckFailed(str(failure), detail) from None
+        if np.isfinite(wanted).all() and not np.isfinite(numbers).all():
+            hint = f"The result holds NaN or infinity. {hint}"
+        raise CheckFailed(hint, detail)
+
+
+def question(
+    name: str, *, by_hand: bool = False, without: Collection[str] = ()
+) -> Callable[[Callable[[Check], None]], None]:
+    """Run the decorated test at once on the notebook's function `name`.
+
+    With `by_hand`, the function may not call a library that fits models or computes their metrics.
+    `without` names further packages or functions that it may not call. The question must say so.
+    """
+
+    def run(test: Callable[[Check], None]) -> None:
+        function = test.__globals__.get(name)
+        if not callable(function):
+            raise CheckFailed(
+                f"There is no function `{name}`. Run its cell, fix any error there, and do not reuse its name."
+            )
+        check = Check(function, name, (*(_MODEL_LIBRARIES if by_hand else ()), *without))
+        try:
+            test(check)
+        except CheckFailed as failure:
+            raise CheckFailed(str(failure), "" if check.hidden else failure.detail) from None
+        print(f"Passed: {name}")
+
+    return run
