@@ -1,0 +1,125 @@
+"""Building the site: run the pages, stage them with their results, and hand them to Jupyter Book."""
+
+import io
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import nbformat
+import yaml
+from filelock import FileLock
+from jupyter_book.config import get_final_config
+from sphinx.application import Sphinx
+from sphinx.errors import SphinxError
+from sphinx.util.console import strip_colors
+from sphinx.util.docutils import docutils_namespace, patch_docutils
+
+from course_tools.project import CourseError
+from course_tools.site import results, staging
+from course_tools.site.notebooks import export_notebook, exported_pages
+from course_tools.site.pages import GLOSSARY, Contents, Page, read_contents, require_files
+
+Report = Callable[[str], None]
+
+
+def build_site(root: Path, out: Path, only: list[str] | None = None, report: Report = print) -> Path:
+    """Write the site, or a preview of `only` some pages, to out/html, and return its first page."""
+    contents = read_contents(root)
+    if only:
+        contents = _preview(contents, only)
+    require_files(contents.pages)
+    work, html = out.resolve() / ".course", out.resolve() / "html"
+    if html.exists() and not work.exists() and html != contents.welcome.root / "_build" / "html":
+        raise CourseError(f"{html} was not made by `course build`: choose another folder with --out.")
+    work.mkdir(parents=True, exist_ok=True)
+    with FileLock(work / "lock"):
+        staging.mirror(_sources(contents, work, bool(only), report), work / "source")
+        report("Writing the pages.")
+        _write_html(contents, work, html)
+        exported = exported_pages(contents.pages)
+        notebooks = {page.notebook_name: export_notebook(page, exported).encode() for page in exported}
+        staging.mirror(notebooks, html / "notebooks")
+    return html / f"{contents.welcome.name}.html"
+
+
+def _preview(contents: Contents, wanted: list[str]) -> Contents:
+    """The wanted pages, each named by its path or the start of its file name, and the glossary."""
+    root = contents.welcome.root
+    book = root / "book"
+    known = [
+        Page(root, file.relative_to(book).with_suffix("").as_posix()) for file in sorted(book.rglob("*.md"))
+    ]
+    chosen = []
+    for name in wanted:
+        found = [page for page in known if page.path == Path(name).resolve()] or [
+            page for page in known if page.path.name.startswith(Path(name).name)
+        ]
+        if len(found) != 1:
+            raise CourseError(f"{name} does not name one page: give a path such as book/wine/02-loss.md.")
+        chosen += found
+    first, *rest = dict.fromkeys([*chosen, *(page for page in known if page.name == GLOSSARY)])
+    return Contents(first, [("Preview", rest)] if rest else [])
+
+
+def _sources(contents: Contents, work: Path, preview: bool, report: Report) -> dict[str, bytes]:
+    missing = {page: results.unmet_needs(page) for page in contents.pages if page.has_code}
+    for page, needs in missing.items():
+        if needs:
+            report(f"{page.label} is shown unexecuted: install {' and '.join(needs)} to run it.")
+    computed = results.gather([page for page in missing if not missing[page]], work / "results", report)
+
+    files = {"book/_toc.yml": staging.table_of_contents(contents).encode()}
+    for page in contents.pages:
+        if page.has_code:
+            notebook = staging.filled_notebook(page, computed.get(page), missing[page])
+            for cell in notebook.cells:
+                if cell.cell_type == "markdown":
+                    cell.source = staging.linked(page, cell.source, contents, preview)
+            text = nbformat.writes(notebook)
+        else:
+            text = staging.linked(page, page.text, contents, preview)
+        files[f"book/{staging.staged_name(page)}"] = text.encode()
+    # Pages may use pictures beside them and the released assignments. Sphinx never sees solutions/.
+    root = contents.welcome.root
+    for file in [*root.glob("book/**/*.png"), *root.glob("book/**/*.svg"), *root.glob("exercises/*/*.ipynb")]:
+        files[file.relative_to(root).as_posix()] = file.read_bytes()
+    return files
+
+
+def _write_html(contents: Contents, work: Path, html: Path) -> None:
+    root, stamp = contents.welcome.root, work / "layout"
+    layout = results.digest(
+        results.software(),
+        results.digest_files([root / "_config.yml", *root.glob("exercises/*/*.ipynb")]),
+        results.digest_files(page.path for page in contents.pages if page.name == GLOSSARY),
+        staging.table_of_contents(contents),
+        [page.title for page in contents.pages],
+    )
+    # Sphinx rewrites only the pages that changed, never removes one, and does not repeat a warning.
+    # So start afresh when what all pages share has changed, and after any build that did not end well.
+    if not stamp.is_file() or stamp.read_text(encoding="utf-8") != layout:
+        for folder in (html, work / "doctrees"):
+            shutil.rmtree(folder, ignore_errors=True)
+    stamp.unlink(missing_ok=True)
+    source = work / "source" / "book"
+    if warnings := _sphinx(root, source, html, work / "doctrees"):
+        warnings = re.sub(re.escape(str(source)) + r"(\S+?)\.(ipynb|md)", r"book\1.md", warnings)
+        raise CourseError(f"Mend these warnings and build again:\n{warnings}")
+    stamp.write_text(layout, encoding="utf-8")
+
+
+def _sphinx(root: Path, source: Path, html: Path, doctrees: Path) -> str:
+    """Run Sphinx with Jupyter Book's reading of _config.yml, and return its warnings."""
+    overrides = {"external_toc_path": str(source / "_toc.yml"), "latex_individualpages": False}
+    warnings = io.StringIO()
+    try:
+        config, _ = get_final_config(user_yaml=root / "_config.yml", cli_config=overrides)
+        del config["comments_config"]  # for an extension that _config.yml leaves out
+        with patch_docutils(), docutils_namespace():
+            Sphinx(source, None, html, doctrees, "html", config, status=None, warning=warnings).build()
+    except (yaml.YAMLError, FileNotFoundError) as error:
+        raise CourseError(f"Mend _config.yml: {' '.join(str(error).split())}") from error
+    except SphinxError as error:
+        raise CourseError(f"Sphinx stopped; mend what it names: {error}") from error
+    return strip_colors(warnings.getvalue()).strip()

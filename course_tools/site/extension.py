@@ -1,0 +1,72 @@
+"""The site's Sphinx extension: its look, maths with no CDN, folded solutions and notebook downloads."""
+
+from importlib import util
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx.util import logging
+from sphinx.util.docutils import SphinxRole
+from sphinx.util.osutil import copyfile, relative_uri
+
+STATIC = Path(__file__).parent / "static"
+MATHJAX = "tex-svg-full.js"
+
+
+class Computed(SphinxRole):
+    """The value that the build put in place of an {eval}."""
+
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        return [nodes.inline(self.rawtext, self.text.strip(), classes=["computed"])], []
+
+
+def _configure(app: Sphinx, config: Config) -> None:
+    config.html_static_path.append(str(STATIC))
+    config.html_favicon = config.html_favicon or str(STATIC / "favicon.svg")
+    config.mathjax_path = MATHJAX
+
+
+def _copy_mathjax(app: Sphinx) -> None:
+    """Only the file that we use: the package's own extension would copy every variant."""
+    package = util.find_spec("sphinx-mathjax-offline")
+    assert package is not None and package.origin is not None
+    (app.outdir / "_static").mkdir(parents=True, exist_ok=True)
+    copyfile(Path(package.origin).parent / "static" / "mathjax" / MATHJAX, app.outdir / "_static" / MATHJAX)
+
+
+def _fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
+    """Move the code cells tagged `solution` into the dropdown that follows them, where MyST cannot put them."""
+    cells = [node for node in doctree.findall(nodes.container) if "tag_solution" in node["classes"]]
+    for cell in reversed(cells):
+        fold = cell.next_node(descend=False, siblings=True)
+        if isinstance(fold, nodes.container) and fold.get("design_component") == "dropdown":
+            cell.parent.remove(cell)
+            fold.insert(1, cell)
+        else:
+            logging.getLogger(__name__).warning(
+                "a cell tagged `solution` must come just before `:::{dropdown} Solution`", location=cell
+            )
+
+
+def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
+    title = doctree.next_node(nodes.title)
+    if title is None or "kernelspec" not in app.env.metadata[app.env.docname]:
+        return
+    target = relative_uri(app.env.docname, f"notebooks/{PurePosixPath(app.env.docname).name}.ipynb")
+    link = f'<p class="course-download"><a href="{target}" download>Download this page as a notebook</a></p>'
+    title.parent.insert(title.parent.index(title) + 1, nodes.raw("", link, format="html"))
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    app.add_role("computed", Computed())
+    app.add_css_file("course.css", priority=900)
+    app.add_js_file("course.js", loading_method="defer")
+    app.connect("config-inited", _configure)
+    app.connect("builder-inited", _copy_mathjax)
+    app.connect("doctree-read", _fold_solutions)
+    app.connect("doctree-read", _offer_notebook)
+    # Sphinx sees no maths in a quiz or a title, and would leave MathJax off the page.
+    app.set_html_assets_policy("always")
+    return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,0 +1,97 @@
+"""Every page's results: computed, or kept from an earlier build if nothing behind them has changed."""
+
+import hashlib
+import json
+import os
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata, util
+from pathlib import Path
+from typing import Any
+
+import course_lib
+from course_lib.datasets import store
+from course_tools.project import CourseError
+from course_tools.site.execution import execute, steps
+from course_tools.site.pages import Page
+
+# A kernel with the diamonds in it takes about 0.5 GB, so this many fit a laptop with 8 GB.
+MAX_KERNELS = 4
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
+
+
+def digest_files(files: Iterable[Path]) -> str:
+    kept = sorted(file for file in files if file.is_file() and "__pycache__" not in file.parts)
+    return digest([(file, hashlib.sha256(file.read_bytes()).hexdigest()) for file in kept])
+
+
+def software() -> str:
+    """A digest of Python, the installed packages and the code that builds the site."""
+    packages = sorted(f"{package.name} {package.version}" for package in metadata.distributions())
+    return digest(sys.version, packages, digest_files(Path(__file__).parent.rglob("*")))
+
+
+def _library_and_data() -> str:
+    # Downloads run to gigabytes, so their size and times stand for their content.
+    downloads = [
+        (file, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        for file in sorted(store.folder().glob("*.parquet"))
+        if not file.name.startswith("simulated") and (status := file.stat())
+    ]
+    return digest(digest_files(Path(course_lib.__file__).parent.rglob("*")), downloads)
+
+
+def unmet_needs(page: Page) -> list[str]:
+    """Those of the page's `needs` (the program java, or a Python package) that this machine lacks."""
+    needs = page.option("needs") or []
+    return [need for need in needs if not (shutil.which(need) if need == "java" else util.find_spec(need))]
+
+
+def gather(pages: list[Page], cache: Path, report: Callable[[str], None]) -> dict[Page, list[Any]]:
+    """The results of each page, as `execute` gives them. All pages are tried before a failure is raised."""
+    surroundings = digest(software(), _library_and_data())
+    notebooks = {page: page.notebook() for page in pages}
+    keys = {page: digest(surroundings, [step for _, step in steps(notebooks[page])]) for page in pages}
+    files = {page: cache / f"{page.name}.{keys[page]}.json" for page in pages}
+    due = [page for page in pages if not files[page].exists()]
+    report(f"Running {len(due)} of {len(pages)} pages with code; the others are up to date.")
+    failures: dict[Page, str] = {}
+    finished: list[Page] = []
+
+    def run(page: Page, threads: int | None) -> None:
+        start = time.perf_counter()
+        try:
+            _save(files[page], execute(page, notebooks[page], threads))
+        except CourseError as error:
+            failures[page] = str(error)
+        finished.append(page)
+        outcome = "FAILED" if page in failures else f"{time.perf_counter() - start:.1f} s"
+        report(f"  [{len(finished)}/{len(due)}] {page.label}  {outcome}")
+
+    if due:
+        # On a new machine the first import lists the fonts and says so, which a cell must not be blamed for.
+        import matplotlib.font_manager  # noqa: F401
+    timed = [page for page in due if page.option("timed")]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_KERNELS)) as pool:
+        list(pool.map(lambda page: run(page, 1), [page for page in due if page not in timed]))
+    # These measure themselves and use much memory, so each has the machine to itself.
+    for page in timed:
+        run(page, None)
+    if failures:
+        raise CourseError("\n\n".join(failures[page] for page in due if page in failures))
+    return {page: json.loads(files[page].read_text(encoding="utf-8")) for page in pages}
+
+
+def _save(file: Path, results: list[Any]) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    for older in file.parent.glob(f"{file.name.rsplit('.', 2)[0]}.*.json"):
+        older.unlink()
+    partial = file.with_suffix(".partial")
+    partial.write_text(json.dumps(results), encoding="utf-8")
+    partial.replace(file)

@@ -1,0 +1,88 @@
+"""The files that Sphinx reads: the listed pages with their results filled in, and nothing else."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from course_tools.site.execution import steps
+from course_tools.site.pages import EVAL, PENDING, Contents, Page
+
+_REMEDIES = {
+    "java": "install Java (`java -version` must work)",
+    "h2o": 'run `pip install ".[h2o]"` in the course folder',
+}
+_NAMES = {"java": "Java", "h2o": "H2O"}
+
+
+def table_of_contents(contents: Contents) -> str:
+    parts = [
+        {"chapters": [{"file": page.name} for page in pages]} | ({"caption": caption} if caption else {})
+        for caption, pages in contents.parts
+    ]
+    return json.dumps(
+        {"format": "jb-book", "root": contents.welcome.name} | ({"parts": parts} if parts else {})
+    )
+
+
+def linked(page: Page, text: str, contents: Contents, preview: bool) -> str:
+    """Links lead to the staged files, and one to a page that was left out becomes plain words."""
+    included = {other.path: other for other in contents.pages}
+
+    def link(file: Path, words: str, anchor: str) -> str | None:
+        if file in included:
+            return f"[{words}](/{staged_name(included[file])}{anchor})"
+        # A link to no file at all is a slip, which Sphinx will report.
+        return words if preview or file.is_file() else None
+
+    return page.relink(text, link)
+
+
+def staged_name(page: Page) -> str:
+    return page.name + (".ipynb" if page.has_code else ".md")
+
+
+def filled_notebook(page: Page, results: list[Any] | None, missing: list[str]) -> nbformat.NotebookNode:
+    """The page with its outputs and values or, if it could not run for what is `missing`, with a notice."""
+    notebook = page.notebook()
+    notebook.metadata.pop("course", None)
+    for position, (index, _) in enumerate(steps(notebook)):
+        cell = notebook.cells[index]
+        if cell.cell_type == "code":
+            cell.outputs = nbformat.from_dict(results[position]) if results else []
+        else:
+            cell.source = _with_values(cell.source, results[position] if results else {})
+    if missing:
+        first = notebook.cells[0]
+        first.source = re.sub(r"(?m)^# .+", lambda title: title[0] + _not_run(missing), first.source, count=1)
+    return notebook
+
+
+def _with_values(text: str, values: dict[str, str]) -> str:
+    return EVAL.sub(
+        lambda match: f"{{computed}}`{values.get(match[1], PENDING).replace('`', '') or ' '}`", text
+    )
+
+
+def _not_run(missing: list[str]) -> str:
+    names = " and ".join(_NAMES.get(need, need) for need in missing)
+    remedy = " and ".join(_REMEDIES.get(need, f"run `pip install {need}`") for need in missing)
+    return (
+        f"\n\n:::{{admonition}} This page has not been run\n:class: warning\n"
+        f"The site was built without {names}, so there is no output and “{PENDING}” stands for each result. "
+        f"To run it, {remedy}, then run `course build` again.\n:::\n"
+    )
+
+
+def mirror(files: dict[str, bytes], folder: Path) -> None:
+    """Make the folder hold exactly these files. Only what differs is touched, and so reread by Sphinx."""
+    wanted = {folder / name: content for name, content in files.items()}
+    for file in list(folder.rglob("*")):
+        if file.is_file() and file not in wanted:
+            file.unlink()
+    for file, content in wanted.items():
+        if not file.is_file() or file.read_bytes() != content:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
