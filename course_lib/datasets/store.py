@@ -2,6 +2,9 @@
 
 import os
 import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -51,11 +54,27 @@ def taxi_month(month: str = "2018-01") -> Path:
     return _existing(month, stand_in="simulate_taxi()")
 
 
+@contextmanager
+def written_atomically(path: Path) -> Iterator[Path]:
+    """Give a private draft to write, which becomes `path` in one step, and only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as private:
+        draft = Path(private) / path.name
+        yield draft
+        try:
+            draft.replace(path)
+        except PermissionError:
+            # Windows will not replace a file that another process has just finished and is now reading.
+            if not path.is_file():
+                raise
+
+
 def _existing(name: str, stand_in: str) -> Path:
     path = path_of(name)
     if not path.is_file():
         raise FileNotFoundError(
-            f"{path.name} is not in {path.parent}: run `course data {name}` to download it, "
-            f"or use the simulated stand-in, datasets.{stand_in}."
+            f"{path.name} is not in {path.parent}: run `course data {name}` to download it (with "
+            f"students.zip: `python start.py data {name}`), or use the simulated stand-in, "
+            f"datasets.{stand_in}."
         )
     return path
