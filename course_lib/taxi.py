@@ -101,7 +101,7 @@ def scan(trips: Trips) -> pl.LazyFrame:
         trips = pl.from_pandas(trips)
     if isinstance(trips, pl.DataFrame | pl.LazyFrame):
         _check_columns("The table", trips.collect_schema())
-        return trips.lazy().select(COLUMNS.names()).cast(dict(COLUMNS))
+        return trips.lazy().select(COLUMNS.names()).cast(COLUMNS)
     files = _files(trips)
     for file in set(files):
         _check_file(file)
