@@ -70,6 +70,10 @@ def _generate_one(root: Path, scratch: Path, name: str) -> bytes:
         source = _read_with_fixed_ids(scratch / relative)
     except (ValueError, KeyError, TypeError, nbformat.ValidationError):
         raise CourseError(f"{relative} is not a valid notebook: restore it from an earlier copy.") from None
+    for cell in source.cells:
+        # So that Run All goes on past a failed check. In solutions/ this tag would blind nbval.
+        if cell.cell_type == "code" and cell.metadata.get("nbgrader", {}).get("grade"):
+            cell.metadata.tags = sorted({*cell.metadata.get("tags", []), "raises-exception"})
     nbformat.write(source, scratch / relative)
     try:
         leaks.check_source(source)

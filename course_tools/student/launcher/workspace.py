@@ -1,0 +1,119 @@
+"""The student's folder, work/: copies of the course's notebooks, updated until the student changes them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+
+from . import StartError
+
+RECORD = ".delivered.json"
+NEW_VERSION = re.compile(r" \(new version( \d+)?\)$")
+
+
+class Workspace:
+    """A folder that remembers what was put in it, and so can tell the student's work from its own copies."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        try:
+            self._delivered: dict[str, list[str]] = json.loads((folder / RECORD).read_bytes())
+        except (FileNotFoundError, ValueError):
+            # Without a record every file counts as work, which is the safe mistake.
+            self._delivered = {}
+
+    def update(self, originals: Mapping[str, bytes]) -> None:
+        """Add the missing files, replace the untouched ones, and put new versions beside those with work."""
+        for name, content in originals.items():
+            if not self.offer(name, content):
+                for number in count(1):
+                    if self.offer(_variant(name, "new version", number), content):
+                        break
+                self._note(name, content)
+        for name in list(self._delivered):
+            dropped = name.endswith(".ipynb") and _original_name(name) not in originals
+            if dropped and not self._holds_work(name):
+                (self.folder / name).unlink(missing_ok=True)
+
+    def offer(self, name: str, content: bytes) -> bool:
+        """Deliver a file unless that would cost work. False means that the student lacks this version."""
+        path = self.folder / name
+        if path.exists():
+            if self._delivered.get(name) == _digests(content):
+                return True
+            if self._holds_work(name) and _typed(path.read_bytes()) != _typed(content):
+                return False
+        _write(path, content)
+        self._note(name, content)
+        return True
+
+    def restore(self, wanted: str, originals: Mapping[str, bytes]) -> str:
+        """Bring back the original of a notebook, keep the student's copy under a new name, and say so."""
+        names = {Path(name).stem: name for name in originals}
+        name = names.get(Path(wanted).stem)
+        if name is None:
+            raise StartError(f"The course has no notebook called {wanted}: choose from {', '.join(names)}.")
+        path, message = self.folder / name, f"{name} is the original again."
+        if path.exists() and path.read_bytes() != originals[name]:
+            candidates = (_variant(name, "my old copy", number) for number in count(1))
+            kept = next(candidate for candidate in candidates if not (self.folder / candidate).exists())
+            path.rename(self.folder / kept)
+            message += f" Your copy is now {kept}."
+        self.offer(name, originals[name])
+        return message
+
+    def new_versions(self) -> dict[str, str]:
+        """For each notebook that was left as the student had it, the newer version that lies beside it."""
+        return {
+            original: name
+            for name in self._delivered
+            if (original := _original_name(name)) != name
+            and self._delivered.get(original) == self._delivered[name]
+            and (self.folder / name).exists()
+            and self._holds_work(original)
+        }
+
+    def _holds_work(self, name: str) -> bool:
+        path = self.folder / name
+        return path.exists() and _typed(path.read_bytes()) not in self._delivered.get(name, [])
+
+    def _note(self, name: str, content: bytes) -> None:
+        self._delivered[name] = _digests(content)
+        _write(self.folder / RECORD, json.dumps(self._delivered, indent=1).encode())
+
+
+def _digests(content: bytes) -> list[str]:
+    return [hashlib.sha256(content).hexdigest(), _typed(content)]
+
+
+def _typed(content: bytes) -> str:
+    """A digest of what a person wrote in a notebook. Opening, running and saving it does not change this."""
+    try:
+        cells = [
+            (cell["cell_type"], "".join(cell["source"]), cell.get("attachments") or None)
+            for cell in json.loads(content)["cells"]
+            if "".join(cell["source"]).strip()
+        ]
+    except (ValueError, KeyError, TypeError):
+        return hashlib.sha256(content).hexdigest()
+    return hashlib.sha256(json.dumps(cells, sort_keys=True).encode()).hexdigest()
+
+
+def _variant(name: str, label: str, number: int) -> str:
+    path = Path(name)
+    return path.with_stem(f"{path.stem} ({label}{f' {number}' if number > 1 else ''})").as_posix()
+
+
+def _original_name(name: str) -> str:
+    path = Path(name)
+    return path.with_stem(NEW_VERSION.sub("", path.stem)).as_posix()
+
+
+def _write(path: Path, content: bytes) -> None:
+    """All or nothing: half a notebook would pass for the student's work, and never be repaired."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
