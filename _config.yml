@@ -8,7 +8,7 @@ execute:
   execute_notebooks: "off"
 
 parse:
-  myst_enable_extensions: [colon_fence, deflist, dollarmath, smartquotes]
+  myst_enable_extensions: [attrs_block, colon_fence, deflist, dollarmath, smartquotes]
 
 html:
   use_multitoc_numbering: false
@@ -27,8 +27,9 @@ sphinx:
       - sphinx_copybutton
       - sphinx_design
       - sphinx_external_toc
-      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
       - course_tools.site.extension
+      - course_tools.student.extension
     language: en
     myst_heading_anchors: 3
     myst_dmath_allow_digits: false
@@ -36,7 +37,11 @@ sphinx:
     nb_code_prompt_hide: Hide the code
     autodoc_member_order: bysource
     autodoc_typehints: none
+    napoleon_use_ivar: true
     default_role: literal
+    add_module_names: false
+    toc_object_entries: false
+    html_context: {default_mode: auto}
     html_copy_source: false
     html_use_index: false
     html_domain_indices: false

@@ -126,7 +126,7 @@ def interactive(draw: Callable[..., Frame], title: str, *, alt: str, **controls:
         f'<figure class="course-figure course-interactive" data-lm-suppress-shortcuts="true" '
         f'data-frames="{packed}">{heading}'
         f'<div class="course-panels course-picture" role="img" aria-label="{html.escape(alt)}"></div>'
-        '<div class="course-legend course-picture"></div>'
+        '<div class="course-legend"></div>'
         '<div class="course-readout" role="status"></div><form class="course-controls"></form>'
         f"</figure><script>{asset('interactive.js')}</script>"
     )

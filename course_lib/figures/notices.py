@@ -16,7 +16,7 @@ def stand_in(name: str, detail: str = "") -> Display | None:
         "The real file has not been downloaded, so the numbers and figures below come from a stand-in "
         "built to resemble it."
     )
-    text = f"{detail} To use the real data, run `course data` and build or run the page again."
+    text = f"{detail} To use the real data, run `course data` (with students.zip: `python start.py data`)."
     heading = "This page runs on simulated data."
     body = f'<p class="course-notice" role="note"><strong>{heading}</strong> {inline(text)}</p>'
     return Display(styled(body, "notice"), f"{heading} {text}")

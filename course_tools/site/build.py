@@ -63,16 +63,16 @@ def _preview(contents: Contents, wanted: list[str]) -> Contents:
 
 
 def _sources(contents: Contents, work: Path, preview: bool, report: Report) -> dict[str, bytes]:
-    missing = {page: results.unmet_needs(page) for page in contents.pages if page.has_code}
-    for page, needs in missing.items():
-        if needs:
-            report(f"{page.label} is shown unexecuted: install {' and '.join(needs)} to run it.")
-    computed = results.gather([page for page in missing if not missing[page]], work / "results", report)
+    obstacles = {page: results.obstacle(page) for page in contents.pages if page.has_code}
+    for page, obstacle in obstacles.items():
+        if obstacle:
+            report(f"{page.label} is shown unexecuted. {obstacle}")
+    computed = results.gather([page for page in obstacles if not obstacles[page]], work / "results", report)
 
     files = {"book/_toc.yml": staging.table_of_contents(contents).encode()}
     for page in contents.pages:
         if page.has_code:
-            notebook = staging.filled_notebook(page, computed.get(page), missing[page])
+            notebook = staging.filled_notebook(page, computed.get(page), obstacles[page])
             for cell in notebook.cells:
                 if cell.cell_type == "markdown":
                     cell.source = staging.linked(page, cell.source, contents, preview)
@@ -91,6 +91,7 @@ def _write_html(contents: Contents, work: Path, html: Path) -> None:
     root, stamp = contents.welcome.root, work / "layout"
     layout = results.digest(
         results.software(),
+        results.digest_files(Path(__file__).parent.rglob("*")),
         results.digest_files([root / "_config.yml", *root.glob("exercises/*/*.ipynb")]),
         results.digest_files(page.path for page in contents.pages if page.name == GLOSSARY),
         staging.table_of_contents(contents),
@@ -111,7 +112,11 @@ def _write_html(contents: Contents, work: Path, html: Path) -> None:
 
 def _sphinx(root: Path, source: Path, html: Path, doctrees: Path) -> str:
     """Run Sphinx with Jupyter Book's reading of _config.yml, and return its warnings."""
-    overrides = {"external_toc_path": str(source / "_toc.yml"), "latex_individualpages": False}
+    overrides = {
+        "external_toc_path": str(source / "_toc.yml"),
+        "latex_individualpages": False,
+        "course_root": str(root),
+    }
     warnings = io.StringIO()
     try:
         config, _ = get_final_config(user_yaml=root / "_config.yml", cli_config=overrides)

@@ -1,5 +1,6 @@
 """The site's Sphinx extension: its look, maths with no CDN, folded solutions and notebook downloads."""
 
+import re
 from importlib import util
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -10,6 +11,8 @@ from sphinx.config import Config
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
 from sphinx.util.osutil import copyfile, relative_uri
+
+from course_tools.site.pages import WELCOME
 
 STATIC = Path(__file__).parent / "static"
 MATHJAX = "tex-svg-full.js"
@@ -37,7 +40,7 @@ def _copy_mathjax(app: Sphinx) -> None:
 
 
 def _fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
-    """Move the code cells tagged `solution` into the dropdown that follows them, where MyST cannot put them."""
+    """Move code cells tagged `solution` into the dropdown after them, where MyST cannot put them."""
     cells = [node for node in doctree.findall(nodes.container) if "tag_solution" in node["classes"]]
     for cell in reversed(cells):
         fold = cell.next_node(descend=False, siblings=True)
@@ -52,11 +55,24 @@ def _fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
 
 def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
     title = doctree.next_node(nodes.title)
-    if title is None or "kernelspec" not in app.env.metadata[app.env.docname]:
+    if title is None or app.env.docname == WELCOME or "kernelspec" not in app.env.metadata[app.env.docname]:
         return
     target = relative_uri(app.env.docname, f"notebooks/{PurePosixPath(app.env.docname).name}.ipynb")
     link = f'<p class="course-download"><a href="{target}" download>Download this page as a notebook</a></p>'
     title.parent.insert(title.parent.index(title) + 1, nodes.raw("", link, format="html"))
+
+
+def _docstring_maths(app: Sphinx, what: str, name: str, thing: Any, options: Any, lines: list[str]) -> None:
+    """Docstrings write maths between dollars, as the chapters do; autodoc reads reStructuredText."""
+    text = re.sub(
+        r"\$\$(.+?)\$\$",
+        lambda match: f"\n\n.. math:: {' '.join(match[1].split())}\n\n",
+        "\n".join(lines),
+        flags=re.DOTALL,
+    )
+    parts = re.split(r"(?ms)(^>>> .*?(?:\n\n|\Z))", text)
+    parts[::2] = [re.sub(r"\$([^$]+)\$", r"\\ :math:`\1`\\ ", prose) for prose in parts[::2]]
+    lines[:] = "".join(parts).split("\n")
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
@@ -65,6 +81,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_js_file("course.js", loading_method="defer")
     app.connect("config-inited", _configure)
     app.connect("builder-inited", _copy_mathjax)
+    app.setup_extension("sphinx.ext.autodoc")
+    app.connect("autodoc-process-docstring", _docstring_maths)
     app.connect("doctree-read", _fold_solutions)
     app.connect("doctree-read", _offer_notebook)
     # Sphinx sees no maths in a quiz or a title, and would leave MathJax off the page.

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from course_tools.site.pages import EVAL, GLOSSARY, PENDING, Page, read_contents
+from course_tools.site.pages import EVAL, GLOSSARY, PENDING, WELCOME, Page, read_contents
 
 _TERM = re.compile(r"\{term\}`(?P<words>[^`<]+?)(?:\s*<(?P<term>[^`>]+)>)?`")
 _GLOSSARY = re.compile(r"^```\{glossary\}\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -17,11 +17,13 @@ _RUN_FIRST = f"*Choose **Run → Run All Cells** first: that draws the figures a
 
 
 def exported_pages(pages: list[Page]) -> list[Page]:
-    """The pages that become notebooks: those with code, and the two that they send their reader to."""
+    """The pages that become notebooks: the lessons, and the two that they send their reader to."""
     return [
         page
         for page in pages
-        if page.path.is_file() and (page.has_code or page.name in (GLOSSARY, "reference/credits"))
+        if page.path.is_file()
+        and page.name != WELCOME
+        and (page.has_code or page.name in (GLOSSARY, "reference/credits"))
     ]
 
 

@@ -12,10 +12,11 @@ from nbformat import NotebookNode
 
 from course_tools.project import CourseError
 
+WELCOME = "index"
 GLOSSARY = "reference/glossary"
 EVAL = re.compile(r"\{eval\}`([^`]+)`")
 PENDING = "…"
-_LINK = re.compile(r"\[(?P<text>[^\[\]]+)\]\((?P<target>[^\s():#]+\.md)(?P<anchor>#[^\s()]*)?\)")
+_LINK = re.compile(r"\[(?P<text>[^\[\]]*)\]\((?P<target>[^\s():#]+\.md)(?P<anchor>#[^\s()]*)?\)")
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ class Page:
 
         def replace(match: re.Match[str]) -> str:
             file = (self.path.parent / match["target"]).resolve()
-            return link(file, match["text"], match["anchor"] or "") or match[0]
+            replacement = link(file, match["text"], match["anchor"] or "")
+            return match[0] if replacement is None else replacement
 
         return _LINK.sub(replace, text)
 

@@ -1,20 +1,22 @@
 """Every page's results: computed, or kept from an earlier build if nothing behind them has changed."""
 
 import hashlib
+import inspect
 import json
 import os
-import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from importlib import metadata, util
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import course_lib
+from course_lib import h2o_server
 from course_lib.datasets import store
 from course_tools.project import CourseError
+from course_tools.site import execution
 from course_tools.site.execution import execute, steps
 from course_tools.site.pages import Page
 
@@ -32,9 +34,10 @@ def digest_files(files: Iterable[Path]) -> str:
 
 
 def software() -> str:
-    """A digest of Python, the installed packages and the code that builds the site."""
-    packages = sorted(f"{package.name} {package.version}" for package in metadata.distributions())
-    return digest(sys.version, packages, digest_files(Path(__file__).parent.rglob("*")))
+    """A digest of Python and the installed packages."""
+    return digest(
+        sys.version, sorted({f"{package.name} {package.version}" for package in metadata.distributions()})
+    )
 
 
 def _library_and_data() -> str:
@@ -47,15 +50,14 @@ def _library_and_data() -> str:
     return digest(digest_files(Path(course_lib.__file__).parent.rglob("*")), downloads)
 
 
-def unmet_needs(page: Page) -> list[str]:
-    """Those of the page's `needs` (the program java, or a Python package) that this machine lacks."""
-    needs = page.option("needs") or []
-    return [need for need in needs if not (shutil.which(need) if need == "java" else util.find_spec(need))]
+def obstacle(page: Page) -> str | None:
+    """A sentence on what to install before the page can run, or None if it can."""
+    return h2o_server.missing() if "h2o" in (page.option("needs") or []) else None
 
 
 def gather(pages: list[Page], cache: Path, report: Callable[[str], None]) -> dict[Page, list[Any]]:
     """The results of each page, as `execute` gives them. All pages are tried before a failure is raised."""
-    surroundings = digest(software(), _library_and_data())
+    surroundings = digest(software(), _library_and_data(), inspect.getsource(execution))
     notebooks = {page: page.notebook() for page in pages}
     keys = {page: digest(surroundings, [step for _, step in steps(notebooks[page])]) for page in pages}
     files = {page: cache / f"{page.name}.{keys[page]}.json" for page in pages}

@@ -10,12 +10,6 @@ import nbformat
 from course_tools.site.execution import steps
 from course_tools.site.pages import EVAL, PENDING, Contents, Page
 
-_REMEDIES = {
-    "java": "install Java (`java -version` must work)",
-    "h2o": 'run `pip install ".[h2o]"` in the course folder',
-}
-_NAMES = {"java": "Java", "h2o": "H2O"}
-
 
 def table_of_contents(contents: Contents) -> str:
     parts = [
@@ -37,15 +31,16 @@ def linked(page: Page, text: str, contents: Contents, preview: bool) -> str:
         # A link to no file at all is a slip, which Sphinx will report.
         return words if preview or file.is_file() else None
 
-    return page.relink(text, link)
+    # A link with no words takes the page's title. As an item of a list, it goes when its page goes.
+    return re.sub(r"(?m)^- \n", "", page.relink(text, link))
 
 
 def staged_name(page: Page) -> str:
     return page.name + (".ipynb" if page.has_code else ".md")
 
 
-def filled_notebook(page: Page, results: list[Any] | None, missing: list[str]) -> nbformat.NotebookNode:
-    """The page with its outputs and values or, if it could not run for what is `missing`, with a notice."""
+def filled_notebook(page: Page, results: list[Any] | None, obstacle: str | None) -> nbformat.NotebookNode:
+    """The page with its outputs and values or, if an `obstacle` kept it from running, with a notice."""
     notebook = page.notebook()
     notebook.metadata.pop("course", None)
     for position, (index, _) in enumerate(steps(notebook)):
@@ -54,9 +49,11 @@ def filled_notebook(page: Page, results: list[Any] | None, missing: list[str]) -
             cell.outputs = nbformat.from_dict(results[position]) if results else []
         else:
             cell.source = _with_values(cell.source, results[position] if results else {})
-    if missing:
+    if obstacle:
         first = notebook.cells[0]
-        first.source = re.sub(r"(?m)^# .+", lambda title: title[0] + _not_run(missing), first.source, count=1)
+        first.source = re.sub(
+            r"(?m)^# .+", lambda title: title[0] + _not_run(obstacle), first.source, count=1
+        )
     return notebook
 
 
@@ -66,13 +63,11 @@ def _with_values(text: str, values: dict[str, str]) -> str:
     )
 
 
-def _not_run(missing: list[str]) -> str:
-    names = " and ".join(_NAMES.get(need, need) for need in missing)
-    remedy = " and ".join(_REMEDIES.get(need, f"run `pip install {need}`") for need in missing)
+def _not_run(obstacle: str) -> str:
     return (
-        f"\n\n:::{{admonition}} This page has not been run\n:class: warning\n"
-        f"The site was built without {names}, so there is no output and “{PENDING}” stands for each result. "
-        f"To run it, {remedy}, then run `course build` again.\n:::\n"
+        "\n\n:::{admonition} This page has not been run\n:class: warning\n"
+        f"Its code is shown without output, and “{PENDING}” stands for each result. "
+        f"{obstacle} Then run `course build` again.\n:::\n"
     )
 
 

@@ -105,7 +105,7 @@ document.querySelectorAll(".course-interactive[data-frames]").forEach(async (fig
     legend.replaceChildren();
     for (const [label, style] of new Map(styles.filter((s) => s.label).map((s) => [s.label, s]))) {
       const entry = html("span", legend);
-      const key = svg("svg", entry, { width: 18, height: 10, "aria-hidden": true });
+      const key = svg("svg", entry, { width: 18, height: 10, class: "course-picture", "aria-hidden": true });
       const row = (i, x, y, y2 = y) => ({ i, x, y, x2: 18, y2 });
       if (style.kind === "points") drawMark(key, { ...style, width: 8, alpha: 1 }, [row(0, 9, 5)]);
       else if (style.width) drawMark(key, { ...style, width: Math.min(style.width, 10) }, [row(0, 0, 5), row(1, 18, 5)]);
