@@ -1,10 +1,11 @@
-# Build with `course build` (or `make book`): it runs the pages, then hands them to Jupyter Book.
+# `course build` runs the pages, then hands them to Jupyter Book, and fails on any warning.
+# `jupyter-book build .` gives the same site, but lets Sphinx's warnings pass.
 title: Linear Models
 author: The Linear Models course
 copyright: ""
 
 execute:
-  # `course build` has already run the pages, side by side and only where something changed.
+  # course_tools.site runs the pages beforehand, side by side and only where something changed.
   execute_notebooks: "off"
 
 parse:
@@ -19,15 +20,15 @@ latex:
 sphinx:
   recursive_update: false
   config:
-    # Jupyter Book's own list, without those that load scripts from other sites.
+    # Jupyter Book's own list, without Thebe (whose script fails offline) and what we do not use.
     extensions:
       - myst_nb
       - jupyter_book
       - sphinx_book_theme
+      - sphinx_comments
       - sphinx_copybutton
       - sphinx_design
       - sphinx_external_toc
-      - sphinx.ext.napoleon
       - course_tools.site.extension
       - course_tools.student.extension
     language: en
@@ -37,7 +38,6 @@ sphinx:
     nb_code_prompt_hide: Hide the code
     autodoc_member_order: bysource
     autodoc_typehints: none
-    napoleon_use_ivar: true
     default_role: literal
     add_module_names: false
     toc_object_entries: false

@@ -82,9 +82,7 @@ class _Pool:
 
 
 def _describe(frame: Frame, names: Iterable[str]) -> dict[str, Any]:
-    dragged = {
-        name for panel in frame.panels for mark in panel.marks for name in mark["style"].get("controls", ())
-    }
+    dragged = {name for panel in frame.panels for mark in panel.marks for name in mark["style"].get("controls", ())}
     if unknown := dragged.difference(names):
         raise ValueError(f"A handle names {sorted(unknown)}, but the controls are {list(names)}.")
     return {"panels": [panel.describe() for panel in frame.panels], "readout": frame.readout}
@@ -114,14 +112,10 @@ def interactive(draw: Callable[..., Frame], title: str, *, alt: str, **controls:
         {"name": name, "slider": isinstance(c, Slider), "label": c.label, "texts": c.texts, "start": c.start}
         for name, c in controls.items()
     ]
-    data = json.dumps(
-        {"controls": inputs, "frames": frames, "pool": pool.values}, separators=(",", ":"), default=float
-    )
+    data = json.dumps({"controls": inputs, "frames": frames, "pool": pool.values}, separators=(",", ":"), default=float)
     packed = base64.b64encode(gzip.compress(data.encode(), mtime=0)).decode()
     if len(packed) > MAX_BYTES:
-        raise ValueError(
-            f"The figure takes {len(packed):,} bytes, over {MAX_BYTES:,}: use fewer values or points."
-        )
+        raise ValueError(f"The figure takes {len(packed):,} bytes, over {MAX_BYTES:,}: use fewer values or points.")
     body = (
         f'<figure class="course-figure course-interactive" data-lm-suppress-shortcuts="true" '
         f'data-frames="{packed}">{heading}'

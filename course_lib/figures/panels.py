@@ -125,9 +125,7 @@ class Panel:
         """The area between the curves y and y2."""
         self._add("band", {"colour": colour, "label": label, "alpha": alpha}, x=x, y=y, y2=y2)
 
-    def squares(
-        self, x: ArrayLike, y: ArrayLike, y2: ArrayLike, colour: str = ORANGE, label: str = ""
-    ) -> None:
+    def squares(self, x: ArrayLike, y: ArrayLike, y2: ArrayLike, colour: str = ORANGE, label: str = "") -> None:
         """Squares on the screen, each with one side from (x, y) to (x, y2)."""
         self._add("squares", {"colour": colour, "label": label, "alpha": 0.14}, x=x, y=y, y2=y2)
 

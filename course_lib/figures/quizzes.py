@@ -17,9 +17,7 @@ class Question:
 
     def __post_init__(self) -> None:
         if not self.wrong or self.right[0] in self.wrong:
-            raise ValueError(
-                f"The question {self.text!r} needs wrong choices that differ from the right one."
-            )
+            raise ValueError(f"The question {self.text!r} needs wrong choices that differ from the right one.")
         if not all(why.strip() for why in (self.right[1], *self.wrong.values())):
             raise ValueError(f"Every choice of the question {self.text!r} needs an explanation.")
 
@@ -40,7 +38,5 @@ def _question(question: Question) -> str:
 def quiz(*questions: Question) -> Display:
     """Questions to answer in the page. Their texts may hold `code` and $maths$."""
     # The attribute keeps JupyterLab's shortcuts from taking the keys that open a choice.
-    body = (
-        f'<ol class="course-quiz" data-lm-suppress-shortcuts="true">{"".join(map(_question, questions))}</ol>'
-    )
+    body = f'<ol class="course-quiz" data-lm-suppress-shortcuts="true">{"".join(map(_question, questions))}</ol>'
     return Display(styled(body, "quiz"), f"Quiz of {len(questions)} questions")

@@ -12,9 +12,7 @@ from course_tools.project import find_root
 def build(
     pages: Annotated[
         list[str] | None,
-        typer.Argument(
-            help="Preview only these pages, such as book/wine/02-loss.md or 02.", show_default=False
-        ),
+        typer.Argument(help="Preview only these pages, such as book/wine/02-loss.md or 02.", show_default=False),
     ] = None,
     out: Annotated[
         Path | None,

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-import nbformat
 import yaml
 from filelock import FileLock
 from jupyter_book.config import get_final_config
@@ -17,29 +16,22 @@ from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from course_tools.project import CourseError
 from course_tools.site import results, staging
-from course_tools.site.notebooks import export_notebook, exported_pages
-from course_tools.site.pages import GLOSSARY, Contents, Page, read_contents, require_files
-
-Report = Callable[[str], None]
+from course_tools.site.pages import GLOSSARY, Contents, Page, read_contents
 
 
-def build_site(root: Path, out: Path, only: list[str] | None = None, report: Report = print) -> Path:
+def build_site(root: Path, out: Path, only: list[str] | None = None, report: Callable[[str], None] = print) -> Path:
     """Write the site, or a preview of `only` some pages, to out/html, and return its first page."""
     contents = read_contents(root)
     if only:
         contents = _preview(contents, only)
-    require_files(contents.pages)
-    work, html = out.resolve() / ".course", out.resolve() / "html"
+    work, html = out.resolve() / staging.WORK, out.resolve() / "html"
     if html.exists() and not work.exists() and html != contents.welcome.root / "_build" / "html":
         raise CourseError(f"{html} was not made by `course build`: choose another folder with --out.")
     work.mkdir(parents=True, exist_ok=True)
     with FileLock(work / "lock"):
-        staging.mirror(_sources(contents, work, bool(only), report), work / "source")
+        source = staging.stage(contents, work, bool(only), report)
         report("Writing the pages.")
-        _write_html(contents, work, html)
-        exported = exported_pages(contents.pages)
-        notebooks = {page.notebook_name: export_notebook(page, exported).encode() for page in exported}
-        staging.mirror(notebooks, html / "notebooks")
+        _write_html(contents, source, work, html)
     return html / f"{contents.welcome.name}.html"
 
 
@@ -47,9 +39,7 @@ def _preview(contents: Contents, wanted: list[str]) -> Contents:
     """The wanted pages, each named by its path or the start of its file name, and the glossary."""
     root = contents.welcome.root
     book = root / "book"
-    known = [
-        Page(root, file.relative_to(book).with_suffix("").as_posix()) for file in sorted(book.rglob("*.md"))
-    ]
+    known = [Page(root, file.relative_to(book).with_suffix("").as_posix()) for file in sorted(book.rglob("*.md"))]
     chosen = []
     for name in wanted:
         found = [page for page in known if page.path == Path(name).resolve()] or [
@@ -62,32 +52,7 @@ def _preview(contents: Contents, wanted: list[str]) -> Contents:
     return Contents(first, [("Preview", rest)] if rest else [])
 
 
-def _sources(contents: Contents, work: Path, preview: bool, report: Report) -> dict[str, bytes]:
-    obstacles = {page: results.obstacle(page) for page in contents.pages if page.has_code}
-    for page, obstacle in obstacles.items():
-        if obstacle:
-            report(f"{page.label} is shown unexecuted. {obstacle}")
-    computed = results.gather([page for page in obstacles if not obstacles[page]], work / "results", report)
-
-    files = {"book/_toc.yml": staging.table_of_contents(contents).encode()}
-    for page in contents.pages:
-        if page.has_code:
-            notebook = staging.filled_notebook(page, computed.get(page), obstacles[page])
-            for cell in notebook.cells:
-                if cell.cell_type == "markdown":
-                    cell.source = staging.linked(page, cell.source, contents, preview)
-            text = nbformat.writes(notebook)
-        else:
-            text = staging.linked(page, page.text, contents, preview)
-        files[f"book/{staging.staged_name(page)}"] = text.encode()
-    # Pages may use pictures beside them and the released assignments. Sphinx never sees solutions/.
-    root = contents.welcome.root
-    for file in [*root.glob("book/**/*.png"), *root.glob("book/**/*.svg"), *root.glob("exercises/*/*.ipynb")]:
-        files[file.relative_to(root).as_posix()] = file.read_bytes()
-    return files
-
-
-def _write_html(contents: Contents, work: Path, html: Path) -> None:
+def _write_html(contents: Contents, source: Path, work: Path, html: Path) -> None:
     root, stamp = contents.welcome.root, work / "layout"
     layout = results.digest(
         results.software(),
@@ -103,7 +68,6 @@ def _write_html(contents: Contents, work: Path, html: Path) -> None:
         for folder in (html, work / "doctrees"):
             shutil.rmtree(folder, ignore_errors=True)
     stamp.unlink(missing_ok=True)
-    source = work / "source" / "book"
     if warnings := _sphinx(root, source, html, work / "doctrees"):
         warnings = re.sub(re.escape(str(source)) + r"(\S+?)\.(ipynb|md)", r"book\1.md", warnings)
         raise CourseError(f"Mend these warnings and build again:\n{warnings}")
@@ -120,7 +84,6 @@ def _sphinx(root: Path, source: Path, html: Path, doctrees: Path) -> str:
     warnings = io.StringIO()
     try:
         config, _ = get_final_config(user_yaml=root / "_config.yml", cli_config=overrides)
-        del config["comments_config"]  # for an extension that _config.yml leaves out
         with patch_docutils(), docutils_namespace():
             Sphinx(source, None, html, doctrees, "html", config, status=None, warning=warnings).build()
     except (yaml.YAMLError, FileNotFoundError) as error:

@@ -40,9 +40,7 @@ def execute(page: Page, notebook: NotebookNode, threads: int | None) -> list[Any
     """For each of the notebook's `steps`, a code cell's outputs or a text cell's values."""
     # With no folders to search, "python3" is this very interpreter, whatever kernels the user has installed.
     manager = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    client = NotebookClient(
-        notebook, km=manager, timeout=CELL_SECONDS, record_timing=False, coalesce_streams=True
-    )
+    client = NotebookClient(notebook, km=manager, timeout=CELL_SECONDS, record_timing=False, coalesce_streams=True)
     client.reset_execution_trackers()
     results = []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

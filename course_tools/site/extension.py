@@ -12,7 +12,8 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
 from sphinx.util.osutil import copyfile, relative_uri
 
-from course_tools.site.pages import WELCOME
+from course_tools.site import staging
+from course_tools.site.pages import WELCOME, read_contents
 
 STATIC = Path(__file__).parent / "static"
 MATHJAX = "tex-svg-full.js"
@@ -23,6 +24,20 @@ class Computed(SphinxRole):
 
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         return [nodes.inline(self.rawtext, self.text.strip(), classes=["computed"])], []
+
+
+def _stage(app: Sphinx, config: Config) -> None:
+    """Under `jupyter-book build .`, turn Sphinx from the course folder to the staged pages."""
+    if not config.course_root:
+        root = Path(app.srcdir)
+        config.course_root = str(root)
+        app.srcdir = staging.stage(read_contents(root), root / "_build" / staging.WORK)  # type: ignore[assignment]
+        config.external_toc_path = str(app.srcdir / "_toc.yml")
+
+
+def _copy_notebooks(app: Sphinx, error: Exception | None) -> None:
+    notebooks = app.srcdir.parent.glob("notebooks/*.ipynb")
+    staging.mirror({file.name: file.read_bytes() for file in notebooks}, app.outdir / "notebooks")
 
 
 def _configure(app: Sphinx, config: Config) -> None:
@@ -62,14 +77,10 @@ def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
     title.parent.insert(title.parent.index(title) + 1, nodes.raw("", link, format="html"))
 
 
-def _docstring_maths(app: Sphinx, what: str, name: str, thing: Any, options: Any, lines: list[str]) -> None:
-    """Docstrings write maths between dollars, as the chapters do; autodoc reads reStructuredText."""
-    text = re.sub(
-        r"\$\$(.+?)\$\$",
-        lambda match: f"\n\n.. math:: {' '.join(match[1].split())}\n\n",
-        "\n".join(lines),
-        flags=re.DOTALL,
-    )
+def _convert_docstring(app: Sphinx, what: str, name: str, thing: Any, options: Any, lines: list[str]) -> None:
+    """Docstrings have underlined headings and maths between dollars; autodoc reads reStructuredText."""
+    text = re.sub(r"(?m)^(\w+)\n-{4,}$", r".. rubric:: \1\n", "\n".join(lines))
+    text = re.sub(r"\$\$([^$]+)\$\$", lambda match: f"\n\n.. math:: {' '.join(match[1].split())}\n\n", text)
     parts = re.split(r"(?ms)(^>>> .*?(?:\n\n|\Z))", text)
     parts[::2] = [re.sub(r"\$([^$]+)\$", r"\\ :math:`\1`\\ ", prose) for prose in parts[::2]]
     lines[:] = "".join(parts).split("\n")
@@ -79,10 +90,12 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_role("computed", Computed())
     app.add_css_file("course.css", priority=900)
     app.add_js_file("course.js", loading_method="defer")
+    app.connect("config-inited", _stage, priority=0)
     app.connect("config-inited", _configure)
+    app.connect("build-finished", _copy_notebooks)
     app.connect("builder-inited", _copy_mathjax)
     app.setup_extension("sphinx.ext.autodoc")
-    app.connect("autodoc-process-docstring", _docstring_maths)
+    app.connect("autodoc-process-docstring", _convert_docstring)
     app.connect("doctree-read", _fold_solutions)
     app.connect("doctree-read", _offer_notebook)
     # Sphinx sees no maths in a quiz or a title, and would leave MathJax off the page.

@@ -88,9 +88,7 @@ def _values_cell(text: NotebookNode, name: str) -> NotebookNode:
     ]
     items = "".join(f"    {expression},\n" for expression in expressions)
     source = f"# Numbers for the text below\n{name} = [\n{items}]"
-    return nbformat.v4.new_code_cell(
-        source, id=f"{text.id}-values", metadata={"jupyter": {"source_hidden": True}}
-    )
+    return nbformat.v4.new_code_cell(source, id=f"{text.id}-values", metadata={"jupyter": {"source_hidden": True}})
 
 
 def _fold(cell: NotebookNode) -> None:

@@ -35,9 +35,7 @@ def digest_files(files: Iterable[Path]) -> str:
 
 def software() -> str:
     """A digest of Python and the installed packages."""
-    return digest(
-        sys.version, sorted({f"{package.name} {package.version}" for package in metadata.distributions()})
-    )
+    return digest(sys.version, sorted({f"{package.name} {package.version}" for package in metadata.distributions()}))
 
 
 def _library_and_data() -> str:

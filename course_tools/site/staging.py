@@ -2,13 +2,48 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import nbformat
 
 from course_tools.site.execution import steps
-from course_tools.site.pages import EVAL, PENDING, Contents, Page
+from course_tools.site.notebooks import export_notebook, exported_pages
+from course_tools.site.pages import EVAL, PENDING, Contents, Page, require_files
+from course_tools.site.results import gather, obstacle
+
+WORK = ".course"
+
+
+def stage(contents: Contents, work: Path, preview: bool = False, report: Callable[[str], None] = print) -> Path:
+    """Run what needs running, and return the folder for Sphinx to read."""
+    require_files(contents.pages)
+    obstacles = {page: obstacle(page) for page in contents.pages if page.has_code}
+    for page, reason in obstacles.items():
+        if reason:
+            report(f"{page.label} is shown unexecuted. {reason}")
+    computed = gather([page for page in obstacles if not obstacles[page]], work / "results", report)
+
+    files = {"book/_toc.yml": table_of_contents(contents).encode()}
+    for page in contents.pages:
+        if page.has_code:
+            notebook = filled_notebook(page, computed.get(page), obstacles[page])
+            for cell in notebook.cells:
+                if cell.cell_type == "markdown":
+                    cell.source = linked(page, cell.source, contents, preview)
+            text = nbformat.writes(notebook)
+        else:
+            text = linked(page, page.text, contents, preview)
+        files[f"book/{staged_name(page)}"] = text.encode()
+    # Pages may use pictures beside them and the released assignments. Sphinx never sees solutions/.
+    root = contents.welcome.root
+    for file in [*root.glob("book/**/*.png"), *root.glob("book/**/*.svg"), *root.glob("exercises/*/*.ipynb")]:
+        files[file.relative_to(root).as_posix()] = file.read_bytes()
+    exported = exported_pages(contents.pages)
+    files |= {f"notebooks/{page.notebook_name}": export_notebook(page, exported).encode() for page in exported}
+    mirror(files, work / "source")
+    return work / "source" / "book"
 
 
 def table_of_contents(contents: Contents) -> str:
@@ -16,9 +51,7 @@ def table_of_contents(contents: Contents) -> str:
         {"chapters": [{"file": page.name} for page in pages]} | ({"caption": caption} if caption else {})
         for caption, pages in contents.parts
     ]
-    return json.dumps(
-        {"format": "jb-book", "root": contents.welcome.name} | ({"parts": parts} if parts else {})
-    )
+    return json.dumps({"format": "jb-book", "root": contents.welcome.name} | ({"parts": parts} if parts else {}))
 
 
 def linked(page: Page, text: str, contents: Contents, preview: bool) -> str:
@@ -39,8 +72,8 @@ def staged_name(page: Page) -> str:
     return page.name + (".ipynb" if page.has_code else ".md")
 
 
-def filled_notebook(page: Page, results: list[Any] | None, obstacle: str | None) -> nbformat.NotebookNode:
-    """The page with its outputs and values or, if an `obstacle` kept it from running, with a notice."""
+def filled_notebook(page: Page, results: list[Any] | None, reason: str | None) -> nbformat.NotebookNode:
+    """The page with its outputs and values or, if some `reason` kept it from running, with a notice."""
     notebook = page.notebook()
     notebook.metadata.pop("course", None)
     for position, (index, _) in enumerate(steps(notebook)):
@@ -49,25 +82,21 @@ def filled_notebook(page: Page, results: list[Any] | None, obstacle: str | None)
             cell.outputs = nbformat.from_dict(results[position]) if results else []
         else:
             cell.source = _with_values(cell.source, results[position] if results else {})
-    if obstacle:
+    if reason:
         first = notebook.cells[0]
-        first.source = re.sub(
-            r"(?m)^# .+", lambda title: title[0] + _not_run(obstacle), first.source, count=1
-        )
+        first.source = re.sub(r"(?m)^# .+", lambda title: title[0] + _not_run(reason), first.source, count=1)
     return notebook
 
 
 def _with_values(text: str, values: dict[str, str]) -> str:
-    return EVAL.sub(
-        lambda match: f"{{computed}}`{values.get(match[1], PENDING).replace('`', '') or ' '}`", text
-    )
+    return EVAL.sub(lambda match: f"{{computed}}`{values.get(match[1], PENDING).replace('`', '') or ' '}`", text)
 
 
-def _not_run(obstacle: str) -> str:
+def _not_run(reason: str) -> str:
     return (
         "\n\n:::{admonition} This page has not been run\n:class: warning\n"
         f"Its code is shown without output, and “{PENDING}” stands for each result. "
-        f"{obstacle} Then run `course build` again.\n:::\n"
+        f"{reason} Then run `course build` again.\n:::\n"
     )
 
 

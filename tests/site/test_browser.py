@@ -33,9 +33,7 @@ def tab(browser, address):
             lambda route: (problems.append(f"outside request: {route.request.url}"), route.abort()),
         )
         tab.on("pageerror", lambda error: problems.append(f"script error: {error}"))
-        tab.on(
-            "console", lambda line: line.type == "error" and problems.append(f"{line.text} {line.location}")
-        )
+        tab.on("console", lambda line: line.type == "error" and problems.append(f"{line.text} {line.location}"))
         yield tab
     assert not problems, "\n".join(problems)
 

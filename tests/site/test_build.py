@@ -1,5 +1,8 @@
 """`course build` on a tiny book."""
 
+import subprocess
+import sys
+
 import pytest
 
 from course_tools.project import CourseError
@@ -7,7 +10,7 @@ from course_tools.site.build import build_site
 
 
 def succeeds(build):
-    assert build.returncode == 0, build.stdout
+    assert build.returncode == 0, (build.stdout, build.stderr)
     return build.stdout
 
 
@@ -154,6 +157,17 @@ def test_a_mistake_gets_one_sentence(book, toc, only, remedy):
         build_site(book.folder, book.folder / "_build", only)
     assert remedy in str(error.value)
     assert "\n" not in str(error.value)
+
+
+def test_jupyter_books_own_command_builds_the_same_site(book):
+    book.list("one")
+    book.write("one", "# One", ["x = 6"], "{eval}`x * 7`")
+    (book.folder / "solutions" / "key.md").write_text("# The answers", encoding="utf-8")
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build", "-W", "."]
+    succeeds(subprocess.run(command, cwd=book.folder, capture_output=True, encoding="utf-8", errors="replace"))
+    assert book.article("one").select_one(".computed").text == "42"
+    assert (book.folder / "_build" / "html" / "notebooks" / "one.ipynb").is_file()
+    assert not list((book.folder / "_build").rglob("key*"))
 
 
 def test_a_folder_of_the_users_is_not_overwritten(book, tmp_path):

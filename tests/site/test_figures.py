@@ -117,9 +117,7 @@ def test_a_finger_drags_a_handle_in_two_directions_and_moves_only_its_own_figure
         x, y = grip["x"] + grip["width"] / 2, grip["y"] + grip["height"] / 2
         finger = context.new_cdp_session(tab)
         for kind, dx, dy in [("touchStart", 0, 0), ("touchMove", 20, -30), ("touchMove", 56, -100)]:
-            finger.send(
-                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x + dx, "y": y + dy}]}
-            )
+            finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x + dx, "y": y + dy}]})
         finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         expect(readouts).to_have_text(["<7, 100, log>", "<5, 10, linear>"])
         expect(tab.get_by_role("slider").first).to_have_attribute("aria-valuetext", "7")

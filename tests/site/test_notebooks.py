@@ -13,9 +13,7 @@ from course_tools.site import notebooks
 from course_tools.site.pages import read_contents
 from course_tools.site.results import obstacle
 
-RUNNABLE = [
-    page for page in notebooks.exported_pages(read_contents(Path(__file__).parents[2]).pages) if page.has_code
-]
+RUNNABLE = [page for page in notebooks.exported_pages(read_contents(Path(__file__).parents[2]).pages) if page.has_code]
 # All the roles and directives in chapters that jupyterlab-myst can show.
 UNDERSTOOD = {"eval", "admonition", "dropdown", "note", "tip", "warning", "important", "math"}
 export_notebooks = cache(notebooks.export_notebooks)

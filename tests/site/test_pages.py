@@ -66,9 +66,7 @@ def test_the_chapters_compute_the_published_values(site, root, needs):
     for page in read_contents(root).pages:
         rows = [row for row in PUBLISHED if row["page"] == page.path.stem and row["needs"] == needs]
         if rows and not obstacle(page):
-            results = parsed(site / f"{page.name}.html").select(
-                ".computed, .cell_output:not(:has(.course-quiz))"
-            )
+            results = parsed(site / f"{page.name}.html").select(".computed, .cell_output:not(:has(.course-quiz))")
             shown = numbers(" ".join(result.get_text(" ") for result in results))
             absent += [row for row in rows if not any(rounds_to(n, *numbers(row["value"])) for n in shown)]
     assert absent == []
