@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from course_tools.project import find_root
+
+
+def grade(
+    name: Annotated[str, typer.Argument(help="The assignment, such as 01-wine.")],
+    path: Annotated[
+        Path | None,
+        typer.Argument(help="A folder or a zip. Leave it out to update the grades of what is already in."),
+    ] = None,
+    unsandboxed: Annotated[
+        bool, typer.Option("--unsandboxed", help="Run submitted code with your own rights.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Also regrade what has not changed.")] = False,
+) -> None:
+    """Grade a folder or a zip of submissions, and write grades/NAME/."""
+    root = find_root()
+    from course_tools.grading import batch
+
+    batch.grade(root, name, path, unsandboxed, force)

@@ -1,0 +1,60 @@
+"""Formgrader, made safe for students' names, and the server that `course mark` starts for it."""
+
+import html
+import os
+import re
+import secrets
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import nbconvert
+
+
+def _inert(value: Any) -> Any:
+    # Not & or ', which are harmless where Formgrader puts names, and which its scripts need as they are.
+    return re.sub(r'[<>"\\]', lambda match: f"&#{ord(match[0])};", value) if isinstance(value, str) else value
+
+
+def environment(**options: Any) -> jinja2.Environment:
+    """Formgrader's templates put names into pages and scripts unescaped."""
+    return jinja2.Environment(finalize=_inert, **options)
+
+
+class HTMLExporter(nbconvert.HTMLExporter):
+    """The marking page. Its notebook was made inert by grading, which also set its mathematics."""
+
+    def from_filename(self, filename: str, resources: Any = None, **options: Any) -> tuple[Any, Any]:
+        for key in ("student", "first_name", "last_name", "notebook_path"):
+            resources[key] = html.escape(resources[key] or "")
+        page, resources = super().from_filename(filename, resources, **options)
+        return re.sub(r'<script src="https://[^"]*mathjax[^"]*">\s*</script>', "", str(page)), resources
+
+
+def serve(root: Path, port: int, browser: bool) -> None:
+    """Run Formgrader on loopback, behind a new token, until it is interrupted."""
+    from jupyter_server.serverapp import ServerApp
+
+    # nbgrader finds its settings in the working folder. Other users could read a token in the arguments.
+    os.chdir(root)
+    token = secrets.token_hex(24)
+    server = ServerApp.instance()
+    server.initialize(
+        argv=[
+            f"--IdentityProvider.token={token}",
+            "--ServerApp.ip=127.0.0.1",
+            f"--ServerApp.port={port}",
+            f"--ServerApp.root_dir={root}",
+            "--ServerApp.default_url=/formgrader/gradebook",
+            f"--ServerApp.open_browser={browser}",
+            "--ServerApp.allow_root=True",
+            "--ServerApp.answer_yes=True",
+            "--ServerApp.terminals_enabled=False",
+            "--ServerApp.log_level=ERROR",
+            "--ServerApp.jpserver_extensions=nbgrader=True",
+        ],
+        find_extensions=False,
+    )
+    print(f"Formgrader is at http://127.0.0.1:{server.port}/formgrader/gradebook?token={token}")
+    print("Marks are saved as you enter them. Stop with Ctrl+C, then run `course grade NAME`.", flush=True)
+    server.start()

@@ -1,0 +1,1 @@
+"""Running submitted code: kernels, their sandbox and their limits."""
