@@ -37,6 +37,7 @@ def _question(question: Question) -> str:
 
 def quiz(*questions: Question) -> Display:
     """Questions to answer in the page. Their texts may hold `code` and $maths$."""
-    # The attribute keeps JupyterLab's shortcuts from taking the keys that open a choice.
-    body = f'<ol class="course-quiz" data-lm-suppress-shortcuts="true">{"".join(map(_question, questions))}</ol>'
+    # These keep JupyterLab from taking the keys that open a choice, and the focus with them.
+    keys = 'data-lm-suppress-shortcuts="true" onkeydown="event.ctrlKey || event.metaKey || event.stopPropagation()"'
+    body = f'<ol class="course-quiz" {keys}>{"".join(map(_question, questions))}</ol>'
     return Display(styled(body, "quiz"), f"Quiz of {len(questions)} questions")

@@ -183,6 +183,8 @@ document.querySelectorAll(".course-interactive[data-frames]").forEach(async (fig
     });
     return (i) => (inputs[i].checked = true);
   });
+  // JupyterLab answers a key in an output by taking the focus away.
+  form.onkeydown = (event) => event.ctrlKey || event.metaKey || event.stopPropagation();
   form.onsubmit = (event) => event.preventDefault();
   html("button", form, { type: "button" }, "Reset").onclick = () => {
     setting = controls.map((control) => control.start);
