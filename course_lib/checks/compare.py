@@ -33,9 +33,7 @@ def line_up(got: Any, expected: Any) -> tuple[np.ndarray, np.ndarray]:
         if not _is_labelled(got):
             raise CheckFailed("The result needs labels: return a Series or a dict, as the question says.")
         if len(got.keys()) != len(labels) or set(got.keys()) != set(labels):
-            raise CheckFailed(
-                "The result has other labels than the question asks for: too many, too few or misspelt."
-            )
+            raise CheckFailed("The result has other labels than the question asks for: too many, too few or misspelt.")
         got, expected = [got[label] for label in labels], [expected[label] for label in labels]
     got, expected = _numbers(got), _numbers(expected)
     if got.shape == expected.shape:

@@ -1,6 +1,7 @@
 """The decorator that runs a test cell, and the object through which the cell talks to the answer."""
 
 import copy
+import functools
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
@@ -43,6 +44,22 @@ class Check:
     def call(self, *args: Any) -> Any:
         """The function's result for copies of these arguments."""
         return calling.call(self._function, self._name, args, quiet=self.hidden, banned=self._banned)
+
+    def call_within(self, megabytes: float, *args: Any, warm_up: tuple[Any, ...]) -> Any:
+        """Like `call`, but fail if the function needs more memory than this.
+
+        `warm_up` holds the arguments of a small call that is made first, and not measured.
+        """
+        from course_lib.checks import memory
+
+        job = functools.partial(calling.call, self._function, self._name, quiet=True, banned=self._banned)
+        result, peak = memory.measure(functools.partial(job, args), functools.partial(job, warm_up))
+        if peak > megabytes:
+            raise CheckFailed(
+                "Your function goes over the memory budget. Does it read the whole file, or keep old chunks?",
+                f"It needed {peak:.0f} MB, and the budget is {megabytes:g} MB.",
+            )
+        return result
 
     def that(self, condition: Any, hint: str) -> None:
         """Fail with `hint` unless `condition` holds."""
@@ -92,9 +109,7 @@ def question(
     def run(test: Callable[[Check], None]) -> None:
         function = test.__globals__.get(name)
         if not callable(function):
-            raise CheckFailed(
-                f"There is no function `{name}`. Run its cell, fix any error there, and do not reuse its name."
-            )
+            raise CheckFailed(f"There is no function `{name}`. Run its cell, fix any error there, and keep its name.")
         check = Check(function, name, (*(_MODEL_LIBRARIES if by_hand else ()), *without))
         try:
             test(check)

@@ -84,7 +84,12 @@ def hard_coded(assignment, question):
         results.append(call(check, *args))
         return results[-1]
 
-    with mock.patch.object(checks.Check, "call", record):
+    def record_within(check, megabytes, *args, warm_up):
+        # Twice, because the warm-up takes a turn too.
+        results.extend([call(check, *args)] * 2)
+        return results[-1]
+
+    with mock.patch.multiple(checks.Check, call=record, call_within=record_within):
         assert hint_for(assignment, question, cells(assignment)[question], hidden=False) is None
     source = (
         f"typed_{question} = [{', '.join(map(_literal, results))}]\n\n\n"

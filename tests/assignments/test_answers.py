@@ -38,6 +38,4 @@ def test_an_answer_passes_or_gets_its_hint_before_it_is_handed_in(name, answer):
     if answer.hint is None:
         assert notebooks.hint_for(name, answer.question, answer.source) is None
     else:
-        assert answer.hint in (
-            notebooks.hint_for(name, answer.question, answer.source, hidden=False) or "passed"
-        )
+        assert answer.hint in (notebooks.hint_for(name, answer.question, answer.source, hidden=False) or "passed")

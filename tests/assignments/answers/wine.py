@@ -211,8 +211,7 @@ def forecasts_by_zero_weights(X, y, w, first):
 def sees_its_row(X, y, w, first):
     Xw = X * w[:, None]
     return [
-        X[i] @ np.linalg.solve(Xw[: i + 1].T @ X[: i + 1], Xw[: i + 1].T @ y[: i + 1])
-        for i in range(first, len(y))
+        X[i] @ np.linalg.solve(Xw[: i + 1].T @ X[: i + 1], Xw[: i + 1].T @ y[: i + 1]) for i in range(first, len(y))
     ]
 
 

@@ -1,0 +1,94 @@
+"""Measure how much memory a student's function needs.
+
+`tracemalloc` would miss what Arrow and Polars allocate, so this watches the process's resident memory, as
+a task manager does. The function runs in a fresh process: in the notebook's own, memory that earlier cells
+have freed would be reused unseen.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import psutil
+
+from course_lib.checks.failure import CheckFailed
+
+# Each thread holds buffers of its own, so the count is fixed: more cores must not cost a student the points.
+_THREADS = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "ARROW_IO_THREADS"), "1")
+
+
+def measure(job: Callable[[], Any], warm_up: Callable[[], Any]) -> tuple[Any, float]:
+    """Run both in a fresh process, and return the result of `job` and the megabytes that it added at its peak.
+
+    `warm_up` should do the same work on little data, so that loading the libraries is not counted.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        exchange = Path(folder, "job.pickle")
+        try:
+            exchange.write_bytes(cloudpickle.dumps((job, warm_up)))
+        except (TypeError, pickle.PicklingError):
+            raise CheckFailed(
+                "Your function uses something from another cell, such as an open file, that cannot be copied "
+                "to a fresh process. Create it inside the function."
+            ) from None
+        # The notebook may have found course_lib through a path that a fresh process does not search.
+        environment = os.environ | _THREADS | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        child = subprocess.run(
+            [sys.executable, "-m", __name__, str(exchange)],
+            env=environment,
+            input=b"",
+            capture_output=True,
+            check=False,
+        )
+        if child.returncode:
+            raise CheckFailed(
+                "The process that ran your function stopped, perhaps for lack of memory.",
+                child.stderr.decode(errors="replace")[-1000:],
+            )
+        outcome = pickle.loads(exchange.read_bytes())
+    if isinstance(outcome, CheckFailed):
+        raise outcome
+    return outcome
+
+
+def _with_peak(job: Callable[[], Any]) -> tuple[Any, float]:
+    process = psutil.Process()
+    start = peak = process.memory_info().rss
+    done = threading.Event()
+
+    # Filling a large array takes many milliseconds, so sampling can miss only a little, in the student's favour.
+    def sample() -> None:
+        nonlocal peak
+        while not done.wait(0.001):
+            peak = max(peak, process.memory_info().rss)
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        result = job()
+    finally:
+        done.set()
+        sampler.join()
+    return result, (peak - start) / 1e6
+
+
+def _main(exchange: Path) -> None:
+    job, warm_up = pickle.loads(exchange.read_bytes())
+    outcome: tuple[Any, float] | CheckFailed
+    try:
+        warm_up()
+        outcome = _with_peak(job)
+    except CheckFailed as failure:
+        outcome = failure
+    exchange.write_bytes(cloudpickle.dumps(outcome))
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))
