@@ -160,9 +160,7 @@ def _run(notebook: NotebookNode, folder: Path) -> dict[int, str]:
             for index, cell in enumerate(notebook.cells)
         ]
         # With no folders to search, "python3" can only be the Python that is running now.
-        manager = AsyncKernelManager(
-            kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
-        )
+        manager = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
         client = _Client(
             new_notebook(cells=code),
             manager,

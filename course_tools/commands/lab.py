@@ -10,9 +10,7 @@ from course_tools.project import CourseError, find_root
 def lab(
     restore: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME", help="Only bring back the original of this notebook, and keep your copy."
-        ),
+        typer.Option(metavar="NAME", help="Only bring back the original of this notebook, and keep your copy."),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open a browser, or only print the address.")] = True,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The first port to try.")] = 8888,

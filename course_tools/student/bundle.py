@@ -9,6 +9,7 @@ from pathlib import Path
 from course_tools.site.notebooks import export_notebooks
 from course_tools.student import requirements
 from course_tools.student.launcher.commands import ORIGINALS
+from course_tools.student.overview import CHAPTER_LINK
 
 FOLDER = "linear-models"
 HERE = Path(__file__).parent
@@ -16,9 +17,15 @@ HERE = Path(__file__).parent
 
 def notebooks(root: Path, assignments: Mapping[str, bytes]) -> dict[str, bytes]:
     """The chapters and these assignments, by their paths in work/."""
-    return {f"chapters/{name}": text.encode() for name, text in export_notebooks(root).items()} | {
-        f"assignments/{name}.ipynb": content for name, content in assignments.items()
-    }
+    chapters = {f"chapters/{name}": text.encode() for name, text in export_notebooks(root).items()}
+
+    def linked(content: bytes) -> bytes:
+        """A link to a chapter that the instructor has dropped becomes plain words."""
+        return CHAPTER_LINK.sub(
+            lambda link: link[0] if f"chapters/{link[2]}.ipynb" in chapters else link[1], content.decode()
+        ).encode()
+
+    return chapters | {f"assignments/{name}.ipynb": linked(content) for name, content in assignments.items()}
 
 
 def students_zip(root: Path, assignments: Mapping[str, bytes]) -> bytes:

@@ -16,18 +16,12 @@ def released(root: Path) -> dict[str, bytes]:
     """The assignments that exercises/ holds now, by name."""
     paths = sorted((root / "exercises").glob("*/*.ipynb"))
     # Read as text, so that a checkout with Windows line ends gives the same bytes.
-    return {
-        path.stem: path.read_text(encoding="utf-8").encode()
-        for path in paths
-        if path.stem == path.parent.name
-    }
+    return {path.stem: path.read_text(encoding="utf-8").encode() for path in paths if path.stem == path.parent.name}
 
 
 def generate(root: Path) -> dict[str, bytes]:
     """The assignments that exercises/ should hold, by name. Nothing in the course folder is written."""
-    folders = sorted(
-        path for path in (root / "solutions").iterdir() if path.is_dir() and not _is_litter(path)
-    )
+    folders = sorted(path for path in (root / "solutions").iterdir() if path.is_dir() and not _is_litter(path))
     assignments = {}
     with tempfile.TemporaryDirectory() as scratch:
         # The whole folder, because nbgrader's configuration may name a header or a footer in it.
@@ -118,9 +112,7 @@ def _run_nbgrader(root: Path, scratch: Path, name: str) -> None:
 
     config = PyFileConfigLoader("nbgrader_config.py", str(root)).load_config()
     # Grading keeps the gradebook in step by itself. A release never opens it, and so cannot harm a mark.
-    config.CourseDirectory.update(
-        root=str(scratch), assignment_id=name, db_url=f"sqlite:///{scratch / 'unused.db'}"
-    )
+    config.CourseDirectory.update(root=str(scratch), assignment_id=name, db_url=f"sqlite:///{scratch / 'unused.db'}")
     config.GenerateAssignment.no_database = True
     config.SaveCells.enabled = False
 

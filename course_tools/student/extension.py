@@ -37,9 +37,7 @@ def _write_downloads(app: Sphinx, error: Exception | None) -> None:
     if error is None and PAGE in app.env.found_docs:
         root = Path(app.config.course_root)
         assignments = exercises.released(root)
-        mirror(
-            {f"{name}.ipynb": content for name, content in assignments.items()}, app.outdir / "assignments"
-        )
+        mirror({f"{name}.ipynb": content for name, content in assignments.items()}, app.outdir / "assignments")
         (app.outdir / "students.zip").write_bytes(bundle.students_zip(root, assignments))
 
 

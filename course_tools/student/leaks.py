@@ -80,8 +80,7 @@ def _mistyped(line: str) -> str | None:
         return None
     word = letters.upper().replace("START", "BEGIN")
     likeness, nearest = max(
-        (SequenceMatcher(None, word, delimiter.replace(" ", "")).ratio(), delimiter)
-        for delimiter in DELIMITERS
+        (SequenceMatcher(None, word, delimiter.replace(" ", "")).ratio(), delimiter) for delimiter in DELIMITERS
     )
     return nearest if likeness >= 0.75 else None
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import nbformat
 from nbformat import NotebookNode
 
-CHAPTER_LINK = re.compile(r"\[([^\[\]]+)\]\(\.\./chapters/([^()]+)\.ipynb\)")
+CHAPTER_LINK = re.compile(r"\[([^\[\]\n]+)\]\(\.\./chapters/([^()\n]+)\.ipynb\)")
 HEADING = re.compile(r"^#+ +(.+)$", re.MULTILINE)
 QUESTION = re.compile(r"^#+ +Question .+?[.:] (.+)$", re.MULTILINE)
 # Longer than any fence that a notebook's own text is likely to hold.
@@ -59,9 +59,7 @@ class Overview:
 
     def _points(self) -> str:
         graded = [cell.metadata.get("nbgrader", {}) for cell in self.notebook.cells]
-        total = sum(
-            grading.get("points", 0) for grading in graded if grading.get("grade") or grading.get("task")
-        )
+        total = sum(grading.get("points", 0) for grading in graded if grading.get("grade") or grading.get("task"))
         tested = sum(grading["points"] for grading in graded if _is_test(grading))
         return f"{total:g}, of which {tested:g} come from tests and {total - tested:g} from a marker"
 

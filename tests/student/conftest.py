@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -11,4 +12,19 @@ def small_course(tmp_path) -> Path:
     root = tmp_path / "cours d'été [1]"
     save(sums(), root / "solutions/sums/sums.ipynb")
     shutil.copy(ROOT / "nbgrader_config.py", root)
+    for name in ("pyproject.toml", "requirements.txt", "_config.yml"):
+        shutil.copy(ROOT / name, root)
+    (root / "course_lib").mkdir()
+    (root / "course_lib/__init__.py").write_text("EDITION = 1\n", encoding="utf-8")
+    pages = {
+        "index": "# Welcome\n",
+        "01-adding": "# Adding\n\n```{code-cell}\n1 + 1\n```\n",
+        "reference/assignments": (ROOT / "book/reference/assignments.md").read_text(encoding="utf-8"),
+    }
+    (root / "book/reference").mkdir(parents=True)
+    for name, text in pages.items():
+        (root / f"book/{name}.md").write_text(text, encoding="utf-8")
+    chapters = [{"file": f"book/{name}"} for name in list(pages)[1:]]
+    toc = {"format": "jb-book", "root": "book/index", "parts": [{"chapters": chapters}]}
+    (root / "_toc.yml").write_text(json.dumps(toc), encoding="utf-8")
     return root

@@ -7,6 +7,13 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 ROOT = Path(__file__).parents[2]
 
+OPENING = """# Sums
+
+Add numbers up.
+
+Read [Adding](../chapters/01-adding.ipynb) and [a dropped chapter](../chapters/02-gone.ipynb).
+
+## Question 1: The total (3 points)"""
 ANSWER = """def total(values):
     ### BEGIN SOLUTION
     secret_running_total = 0
@@ -36,10 +43,10 @@ def graded(cell, grade_id, *, solution=False, points=None):
 
 def sums():
     cells = [
-        new_markdown_cell("# Sums\n\nAdd numbers up.\n\n## Question 1. The total", id="title"),
+        new_markdown_cell(OPENING, id="title"),
         graded(new_code_cell(ANSWER), "answer", solution=True),
         graded(new_code_cell(TEST), "test", points=3),
-        new_markdown_cell("## Question 2. Why?", id="why"),
+        new_markdown_cell("## Question 2: Why?", id="why"),
         graded(new_markdown_cell(ESSAY), "essay", solution=True, points=2),
         graded(new_code_cell('from course_lib.validate import validate\n\nvalidate("sums")'), "validate"),
     ]
@@ -49,5 +56,5 @@ def sums():
 
 def save(notebook, path):
     path.parent.mkdir(parents=True, exist_ok=True)
-    nbformat.write(notebook, path)
+    nbformat.write(nbformat.from_dict(notebook), path)
     return path

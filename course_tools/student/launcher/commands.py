@@ -54,6 +54,7 @@ def _run(folder: Path, arguments: argparse.Namespace) -> int:
 
     extra = [LARGE_DATA_REQUIREMENTS] if arguments.command == "large-data" else []
     python = environment.ensure(folder, [REQUIREMENTS, *extra])
+    lab.prepare(work, originals, "python start.py restore")
     match arguments.command:
         case "large-data":
             print("Dask and H2O are installed. Restart the kernel of any notebook that is open.")
@@ -66,5 +67,4 @@ def _run(folder: Path, arguments: argparse.Namespace) -> int:
             named = work / "assignments" / f"{Path(arguments.name).stem}.ipynb"
             notebook = arguments.name if Path(arguments.name).is_file() else named
             return subprocess.run([python, "-m", "course_lib.validate", notebook]).returncode
-    lab.prepare(work, originals, "python start.py restore")
     return lab.serve(python, work, browser=not arguments.no_browser, port=arguments.port)

@@ -11,7 +11,7 @@ PAGE = """\
 
 {news}
 
-Open a chapter and choose **Run ▸ Run All Cells**: its figures, its quiz and the numbers in its text are
+Open a chapter and choose **Run → Run All Cells**: its figures, its quiz and the numbers in its text are
 computed on your machine. Change any cell and run it again with **Shift+Enter**.
 
 ## Chapters
@@ -45,8 +45,7 @@ def page(originals: Mapping[str, bytes], new_versions: Mapping[str, str], restor
         return "\n".join(f"- {_link(_title(name, originals[name]), name)}" for name in names)
 
     warnings = (
-        f":::{{warning}} Updated\n{news(_link(old, old), _link(new, new))}\n:::"
-        for old, new in new_versions.items()
+        f":::{{warning}} Updated\n{news(_link(old, old), _link(new, new))}\n:::" for old, new in new_versions.items()
     )
     return PAGE.format(
         news="\n\n".join(warnings),

@@ -41,9 +41,7 @@ def ensure(folder: Path, requirements: list[str]) -> Path:
         installed = {}
         receipt.write_text("{}", encoding="utf-8")
 
-    wanted = {
-        name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in [*installed, *requirements]
-    }
+    wanted = {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in [*installed, *requirements]}
     if changed := [name for name in wanted if wanted[name] != installed.get(name)]:
         _install(python, [folder / name for name in changed], receipt)
         receipt.write_text(json.dumps(wanted), encoding="utf-8")
@@ -53,12 +51,12 @@ def ensure(folder: Path, requirements: list[str]) -> Path:
 def _install(python: Path, files: list[Path], receipt: Path) -> None:
     pip: list[str | Path] = [python, "-m", "pip", "--disable-pip-version-check"]
     # The files pin everything that is needed, so pip has nothing to work out.
-    packages = ["--no-deps", "--only-binary=:all:", *(f"--requirement={file}" for file in files)]
+    packages = ["--no-deps", *(f"--requirement={file}" for file in files)]
     with tempfile.TemporaryDirectory() as wheels:
-        # Downloading is the step that fails, so it comes before anything that works is touched.
+        # Fetching (and for H2O, building) is what fails, so it comes before anything that works is touched.
         print("Downloading the packages. This is needed once, and takes a few minutes.", flush=True)
         _run(
-            [*pip, "download", "--dest", wheels, *packages],
+            [*pip, "wheel", "--wheel-dir", wheels, *packages],
             "The packages could not be downloaded: check that you are online and that your Python is a "
             "64-bit one of version 3.11 to 3.14",
         )
