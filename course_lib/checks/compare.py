@@ -1,6 +1,5 @@
 """Compare a result with the expected one, whichever container holds it."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,16 +7,16 @@ import numpy as np
 from course_lib.checks.failure import CheckFailed
 
 
-def _is_labelled(value: Any) -> bool:
-    return isinstance(value, Mapping) or hasattr(value, "keys")
-
-
 def _numbers(value: Any) -> np.ndarray:
     try:
+        if isinstance(value, list | tuple):
+            value = [_numbers(item) for item in value]
         # Squeezing lets a column of shape (n, 1) stand for n values, and [x] for x.
         return np.array(value, dtype=float).squeeze()
-    except (TypeError, ValueError):
-        raise CheckFailed("The result is not made of numbers alone. Look at what to return.") from None
+    except (TypeError, ValueError, OverflowError):
+        raise CheckFailed(
+            "The result is not a number or a sequence of numbers. Look at what to return."
+        ) from None
 
 
 def line_up(got: Any, expected: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -28,9 +27,9 @@ def line_up(got: Any, expected: Any) -> tuple[np.ndarray, np.ndarray]:
     >>> line_up({"b": 2, "a": 1}, {"a": 1.5, "b": 2.5})
     (array([1., 2.]), array([1.5, 2.5]))
     """
-    if _is_labelled(expected):
+    if hasattr(expected, "keys"):
         labels = list(expected.keys())
-        if not _is_labelled(got):
+        if not hasattr(got, "keys"):
             raise CheckFailed("The result needs labels: return a Series or a dict, as the question says.")
         if len(got.keys()) != len(labels) or set(got.keys()) != set(labels):
             raise CheckFailed("The result has other labels than the question asks for: too many, too few or misspelt.")

@@ -39,16 +39,16 @@ class CheckFailed(AssertionError):
 
 
 def _is_stub(error: BaseException) -> bool:
-    """Whether the error was raised in the notebook itself: libraries raise NotImplementedError too."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    return frames[-1].f_globals is frames[1].f_globals
+    """Whether this is a NotImplementedError from the notebook itself: libraries raise them too."""
+    _, *frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return isinstance(error, NotImplementedError) and bool(frames) and frames[-1].f_globals is frames[0].f_globals
 
 
 def explain(error: BaseException, name: str) -> CheckFailed:
     """Turn an error that the student's function `name` raised into a hint."""
     # The first frame is the check's own call of the function.
     frames = traceback.extract_tb(error.__traceback__)[1:]
-    if isinstance(error, NotImplementedError) and frames and _is_stub(error):
+    if _is_stub(error):
         if len(frames) == 1:
             return CheckFailed(NOT_ANSWERED)
         return CheckFailed(f"`{name}` calls a function that is not answered yet.")
@@ -67,5 +67,7 @@ def once_answered() -> Iterator[None]:
     """Run code that uses the student's functions, or say that one of them is still to be written."""
     try:
         yield
-    except NotImplementedError:
+    except NotImplementedError as error:
+        if not _is_stub(error):
+            raise
         print(NOT_ANSWERED)

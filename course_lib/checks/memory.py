@@ -30,9 +30,8 @@ def measure(job: Callable[[], Any], warm_up: Callable[[], Any]) -> tuple[Any, fl
     `warm_up` should do the same work on little data, so that loading the libraries is not counted.
     """
     with tempfile.TemporaryDirectory() as folder:
-        exchange = Path(folder, "job.pickle")
         try:
-            exchange.write_bytes(cloudpickle.dumps((job, warm_up)))
+            Path(folder, "job").write_bytes(cloudpickle.dumps((job, warm_up)))
         except (TypeError, pickle.PicklingError):
             raise CheckFailed(
                 "Your function uses something from another cell, such as an open file, that cannot be copied "
@@ -41,18 +40,18 @@ def measure(job: Callable[[], Any], warm_up: Callable[[], Any]) -> tuple[Any, fl
         # The notebook may have found course_lib through a path that a fresh process does not search.
         environment = os.environ | _THREADS | {"PYTHONPATH": os.pathsep.join(sys.path)}
         child = subprocess.run(
-            [sys.executable, "-m", __name__, str(exchange)],
+            [sys.executable, "-m", __name__, folder],
             env=environment,
             input=b"",
             capture_output=True,
             check=False,
         )
-        if child.returncode:
+        if not Path(folder, "outcome").exists():
             raise CheckFailed(
                 "The process that ran your function stopped, perhaps for lack of memory.",
                 child.stderr.decode(errors="replace")[-1000:],
             )
-        outcome = pickle.loads(exchange.read_bytes())
+        outcome = pickle.loads(Path(folder, "outcome").read_bytes())
     if isinstance(outcome, CheckFailed):
         raise outcome
     return outcome
@@ -79,15 +78,15 @@ def _with_peak(job: Callable[[], Any]) -> tuple[Any, float]:
     return result, (peak - start) / 1e6
 
 
-def _main(exchange: Path) -> None:
-    job, warm_up = pickle.loads(exchange.read_bytes())
+def _main(folder: Path) -> None:
+    job, warm_up = pickle.loads((folder / "job").read_bytes())
     outcome: tuple[Any, float] | CheckFailed
     try:
         warm_up()
         outcome = _with_peak(job)
     except CheckFailed as failure:
         outcome = failure
-    exchange.write_bytes(cloudpickle.dumps(outcome))
+    (folder / "outcome").write_bytes(cloudpickle.dumps(outcome))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from course_lib.checks.failure import CheckFailed
 
 _MODEL_LIBRARIES = (
     "course_lib.fitting",
-    "course_lib.metrics",
     "statsmodels",
     "sklearn",
     "glum",
@@ -102,7 +101,7 @@ def question(
 ) -> Callable[[Callable[[Check], None]], None]:
     """Run the decorated test at once on the notebook's function `name`.
 
-    With `by_hand`, the function may not call a library that fits models or computes their metrics.
+    With `by_hand`, the function may not call a library that fits models.
     `without` names further packages or functions that it may not call. The question must say so.
     """
 

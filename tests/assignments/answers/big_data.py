@@ -169,6 +169,14 @@ def sums_carried_over(read_chunks, start, n_steps):
     return start
 
 
+@wrong("gamma_in_chunks", "hold on to the chunks")
+def stacked(read_chunks, start, n_steps):
+    X, y = (np.concatenate(parts) for parts in zip(*read_chunks(), strict=True))
+    for _ in range(n_steps):
+        start += np.linalg.lstsq(X, y / np.exp(X @ start) - 1)[0]
+    return start
+
+
 @right("fit_parquet")
 def two_passes_over_row_groups(path, response, covariates):
     def chunks():

@@ -1,0 +1,144 @@
+"""course_lib.checks, as a student meets it."""
+
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from assignments.notebooks import run
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from course_lib import checks
+from course_lib.checks import compare, memory
+
+
+def failure(answer, test="check.equal(check.call(3), 6)", options=""):
+    """What a test cell raises for the source of a function f."""
+    cell = f"from course_lib import checks\n@checks.question('f', {options})\ndef _check(check):\n    {test}"
+    with pytest.raises(checks.CheckFailed) as caught:
+        run(answer, cell)
+    return caught.value
+
+
+CONTAINERS = [list, tuple, np.array, pd.Series, pl.Series, pd.DataFrame, lambda values: [[v] for v in values]]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=6), st.sampled_from(CONTAINERS), st.data())
+def test_the_container_does_not_matter_but_each_number_does(values, container, data):
+    assert compare.matches(container(values), values, 1e-4, 1e-7)
+    changed, position = values.copy(), data.draw(st.integers(0, len(values) - 1))
+    changed[position] += 1e-3 * (1 + abs(changed[position]))
+    assert not compare.matches(container(changed), values, 1e-4, 1e-7)
+    assert not compare.matches(container([*values, values[-1]]), values, 1e-4, 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("answer", "hint"),
+    [
+        ("", "There is no function `f`"),
+        ("f = 6", "There is no function `f`"),
+        ("def f(x): print(2 * x)", "returns nothing"),
+        ("def f(x): return 'six'", "not a number"),
+        ("def f(x): return 10**400", "not a number"),
+        ("def f(x): return [6, 6]", "single number"),
+        ("def f(x): return float('nan')", "NaN or infinity"),
+        ("def f(): return 6", "arguments of the def line"),
+        ("def f(x): return twice(x)", "NameError"),
+        ("def f(x): return f(x)", "RecursionError"),
+        ("def f(x): raise SystemExit", "not exit()"),
+        ("def g(x): raise NotImplementedError()\ndef f(x): return g(x)", "calls a function that is not answered"),
+        ("import numbers\ndef f(x): return numbers.Real.__float__(x)", "stopped with an error"),
+    ],
+)
+def test_a_slip_gets_a_hint(answer, hint):
+    assert hint in str(failure(answer))
+
+
+@pytest.mark.parametrize(
+    "body", ["raise KeyError(x)", "raise type(f'E{x}', (Exception,), {})()", "return x", "return [x, x]"]
+)
+def test_a_hidden_check_shows_nothing_of_its_data(body, capsys):
+    answer = f"import sys, warnings\ndef f(x):\n print(x); print(x, file=sys.stderr); warnings.warn(str(x)); {body}"
+    error = failure(answer, "check.hide(); check.equal(check.call(4711), 9422)")
+    shown = "".join([*error._render_traceback_(), *capsys.readouterr()])
+    assert "4711" not in shown and "9422" not in shown
+
+
+def test_a_visible_check_shows_prints_results_and_errors(capsys):
+    error = failure("import sys\ndef f(x):\n print('looking', file=sys.stderr)\n return 5")
+    assert "returned:\n5" in error.detail
+    assert capsys.readouterr() == ("looking\n", "")
+    assert "KeyError: 'carat'" in failure("def f(x): return {}['carat']").detail
+
+
+def test_an_answer_changes_neither_its_arguments_nor_the_handling_of_warnings():
+    def careless(values):
+        values[:] = 0
+        np.seterr(all="raise")
+        warnings.simplefilter("error")
+        return 1
+
+    values, before = np.ones(3), (np.geterr(), warnings.filters.copy())
+    checks.Check(careless, "careless").call(values)
+    assert values.sum() == 3
+    assert (np.geterr(), warnings.filters) == before
+
+
+def test_by_hand_sees_through_aliases_helpers_and_except():
+    answer = """
+from course_lib import datasets, lm as mine
+def helper():
+    try:
+        mine("Price ~ AGST", datasets.wine())
+    except Exception:
+        pass
+def f(x):
+    helper()
+    return 2 * x
+"""
+    assert "by hand" in str(failure(answer, options="by_hand=True"))
+    assert sys.getprofile() is None
+
+
+def test_importing_a_banned_package_or_reusing_a_banned_name_is_no_offence(tmp_path, monkeypatch):
+    (tmp_path / "fitter.py").write_text("def fit(): pass\nfit()", encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    answer = run("def polyfit(x): return 2 * x\ndef f(x):\n import fitter\n return polyfit(x)")["f"]
+    assert checks.Check(answer, "f", banned=["fitter", "polyfit"]).call(3) == 6
+
+
+def test_once_answered_hides_only_the_stub(capsys):
+    namespace = run("from course_lib.checks import once_answered\ndef f(): raise NotImplementedError()")
+    run("with once_answered(): f()", namespace=namespace)
+    assert capsys.readouterr().out == "Not answered yet.\n"
+    with pytest.raises(NotImplementedError):
+        run("import numbers\nwith once_answered(): numbers.Real.__float__(1)", namespace=namespace)
+
+
+def test_memory_counts_a_peak_that_is_over_when_the_function_returns():
+    result, peak = memory.measure(lambda: sum(np.ones(12_500_000)[::10]), lambda: None)
+    assert result == 1_250_000
+    assert 90 < peak < 120
+
+
+@pytest.mark.parametrize(
+    ("answer", "hint"),
+    [
+        ("def f(x): return {}[x]", "KeyError"),
+        ("import os\ndef f(x): os._exit(1)", "stopped, perhaps"),
+        ("import os\ndef f(x): os._exit(0)", "stopped, perhaps"),
+        ("import threading\nlock = threading.Lock()\ndef f(x): return lock", "cannot be copied"),
+    ],
+)
+def test_trouble_in_the_measured_process_becomes_a_hint(answer, hint):
+    assert hint in str(failure(answer, "check.call_within(50, 3, warm_up=(1,))"))
+
+
+def test_importing_the_checks_is_light():
+    code = "import sys, course_lib.checks; print(*{'pandas', 'scipy', 'polars', 'psutil'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").strip() == ""
