@@ -8,7 +8,8 @@ A test cell names the function and says what it should return:
 >>> @checks.question("double")
 ... def _check(check):
 ...     got = check.call(5)
-...     check.equal(got, 10, "Try it on paper.", mistakes={"Did you add where you should multiply?": 7})
+...     check.mistake(got, 7, "Did you add where you should multiply?")
+...     check.equal(got, 10, "Try it on paper.")
 Traceback (most recent call last):
 course_lib.checks.failure.CheckFailed: Did you add where you should multiply?
 """

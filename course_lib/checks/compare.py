@@ -14,9 +14,7 @@ def _numbers(value: Any) -> np.ndarray:
         # Squeezing lets a column of shape (n, 1) stand for n values, and [x] for x.
         return np.array(value, dtype=float).squeeze()
     except (TypeError, ValueError, OverflowError):
-        raise CheckFailed(
-            "The result is not a number or a sequence of numbers. Look at what to return."
-        ) from None
+        raise CheckFailed("The result is not a number or a sequence of numbers. Look at what to return.") from None
 
 
 def line_up(got: Any, expected: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -29,10 +29,13 @@ _SAME_RESULT = (
 class Check:
     """One student's function, to be called and judged."""
 
-    def __init__(self, function: Callable[..., Any], name: str, banned: Collection[str] = ()) -> None:
+    def __init__(
+        self, function: Callable[..., Any], name: str, banned: Collection[str], rtol: float, atol: float
+    ) -> None:
         self._function = function
         self._name = name
         self._banned = banned
+        self._rtol, self._atol = rtol, atol
         self._accepted: list[Any] = []
         self.hidden = False
 
@@ -65,51 +68,47 @@ class Check:
         if not condition:
             raise CheckFailed(hint)
 
-    def equal(
-        self,
-        got: Any,
-        expected: Any,
-        hint: str = _OTHER_DATA,
-        *,
-        mistakes: Mapping[str, Any] | None = None,
-        rtol: float = 1e-4,
-        atol: float = 1e-7,
-    ) -> None:
-        """Fail unless `got` is close to `expected`: a number, a sequence, a matrix, or numbers by label.
+    def mistake(self, got: Any, wrong: Any, hint: str) -> None:
+        """Fail with `hint` if `got` is `wrong`, the result of a usual mistake."""
+        if compare.matches(got, wrong, self._rtol, self._atol):
+            raise CheckFailed(hint, self._describe(got))
 
-        `mistakes` maps a hint to the result that the mistake gives. Any other wrong result gets `hint`.
-        """
-        if compare.matches(got, expected, rtol, atol):
+    def equal(self, got: Any, expected: Any, hint: str = _OTHER_DATA) -> None:
+        """Fail unless `got` is close to `expected`: a number, a sequence, a matrix, or numbers by label."""
+        if compare.matches(got, expected, self._rtol, self._atol):
             self._accepted.append(copy.deepcopy(expected))
             return
-        detail = f"`{self._name}` returned:\n{got!r:.1000}"
-        known = [*(mistakes or {}).items(), *((_SAME_RESULT, earlier) for earlier in self._accepted)]
-        for advice, result in known:
-            if compare.matches(got, result, rtol, atol):
-                raise CheckFailed(advice, detail)
+        for earlier in self._accepted:
+            self.mistake(got, earlier, _SAME_RESULT)
         try:
             numbers, wanted = compare.line_up(got, expected)
         except CheckFailed as failure:
-            raise CheckFailed(str(failure), detail) from None
+            raise CheckFailed(str(failure), self._describe(got)) from None
         if np.isfinite(wanted).all() and not np.isfinite(numbers).all():
             hint = f"The result holds NaN or infinity. {hint}"
-        raise CheckFailed(hint, detail)
+        raise CheckFailed(hint, self._describe(got))
+
+    def _describe(self, got: Any) -> str:
+        # The older style prints 0.5 for np.float64(0.5).
+        with np.printoptions(legacy="1.25", suppress=True, precision=6):
+            return f"`{self._name}` returned:\n{got!r:.1000}"
 
 
 def question(
-    name: str, *, by_hand: bool = False, without: Collection[str] = ()
+    name: str, *, by_hand: bool = False, without: Collection[str] = (), rtol: float = 1e-4, atol: float = 1e-7
 ) -> Callable[[Callable[[Check], None]], None]:
     """Run the decorated test at once on the notebook's function `name`.
 
     With `by_hand`, the function may not call a library that fits models.
     `without` names further packages or functions that it may not call. The question must say so.
+    A number counts as right within `atol + rtol * |expected|`.
     """
 
     def run(test: Callable[[Check], None]) -> None:
         function = test.__globals__.get(name)
         if not callable(function):
             raise CheckFailed(f"There is no function `{name}`. Run its cell, fix any error there, and keep its name.")
-        check = Check(function, name, (*(_MODEL_LIBRARIES if by_hand else ()), *without))
+        check = Check(function, name, (*(_MODEL_LIBRARIES if by_hand else ()), *without), rtol, atol)
         try:
             test(check)
         except CheckFailed as failure:

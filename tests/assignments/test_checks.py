@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course_lib import checks
-from course_lib.checks import compare, memory
+from course_lib.checks import calling, compare, memory
 
 
 def failure(answer, test="check.equal(check.call(3), 6)", options=""):
@@ -84,7 +84,7 @@ def test_an_answer_changes_neither_its_arguments_nor_the_handling_of_warnings():
         return 1
 
     values, before = np.ones(3), (np.geterr(), warnings.filters.copy())
-    checks.Check(careless, "careless").call(values)
+    calling.call(careless, "careless", (values,))
     assert values.sum() == 3
     assert (np.geterr(), warnings.filters) == before
 
@@ -109,7 +109,7 @@ def test_importing_a_banned_package_or_reusing_a_banned_name_is_no_offence(tmp_p
     (tmp_path / "fitter.py").write_text("def fit(): pass\nfit()", encoding="utf-8")
     monkeypatch.syspath_prepend(tmp_path)
     answer = run("def polyfit(x): return 2 * x\ndef f(x):\n import fitter\n return polyfit(x)")["f"]
-    assert checks.Check(answer, "f", banned=["fitter", "polyfit"]).call(3) == 6
+    assert calling.call(answer, "f", (3,), banned=["fitter", "polyfit"]) == 6
 
 
 def test_once_answered_hides_only_the_stub(capsys):
