@@ -55,6 +55,10 @@ def serve(root: Path, port: int, browser: bool) -> None:
         ],
         find_extensions=False,
     )
-    print(f"Formgrader is at http://127.0.0.1:{server.port}/formgrader/gradebook?token={token}")
-    print("Marks are saved as you enter them. Stop with Ctrl+C, then run `course grade NAME`.", flush=True)
+    greeting = (
+        f"Formgrader is at http://127.0.0.1:{server.port}/formgrader/gradebook?token={token}\n"
+        "Marks are saved as you enter them. Stop with Ctrl+C, then run `course grade NAME`."
+    )
+    # Only once it listens.
+    server.io_loop.add_callback(print, greeting, flush=True)
     server.start()

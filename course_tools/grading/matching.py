@@ -14,9 +14,9 @@ _ALIKE = 85
 class Match:
     """What a student's notebook has for one of the instructor's cells."""
 
-    # The cells that claim to be it.
-    copies: list[Cell]
-    # The one of them that takes its place.
+    # How many cells claim to be it.
+    copies: int
+    # The cell that takes its place.
     chosen: Cell | None
     # The student's other cells, which follow it.
     added: list[Cell]
@@ -49,67 +49,72 @@ def is_of(cells: list[Cell], assignment: Assignment) -> bool:
 
 def match(cells: list[Cell], slots: list[Slot]) -> tuple[list[Cell], list[Match]]:
     """The student's cells that come before all of the instructor's, and a Match for each slot."""
-    claims = _claims(cells, slots)
-    copies = [[at for at, claim in enumerate(claims) if claim == index] for index in range(len(slots))]
-    chosen: dict[int, int] = {}
+    search = _Search(cells, slots)
     for index, slot in enumerate(slots):
-        # Of an answer we want the copy that was worked on, of any other cell the one that was not.
-        wanted = [at for at in copies[index] if is_untouched(cells[at], slot) != slot.is_answer]
-        if copies[index]:
-            chosen[index] = (wanted or copies[index])[0]
-    spare = [
-        at
-        for at, (cell, claim) in enumerate(zip(cells, claims, strict=True))
-        if at not in chosen.values()
-        and not (cell.sealed if claim is None else _repeats(cell, cells[chosen[claim]], slots[claim]))
-    ]
-    landmarks = {places[0]: index for index, places in enumerate(copies) if places}
-
-    for index, slot in enumerate(slots):
-        if slot.is_answer and (index not in chosen or is_untouched(cells[chosen[index]], slot)):
-            start = max(
-                (at for at, other in landmarks.items() if other == max(_before(index, landmarks), default=-1)),
-                default=-1,
-            )
-            end = min((at for at, other in landmarks.items() if other > index and at > start), default=len(cells))
-            later = [at for at in spare if at > start]
-            names = defined_names(slot.released) if slot.cell.cell_type == "code" else set()
-            found = [at for at in later if cells[at].kind == "code" and names & defined_names(cells[at].source)]
-            if not found and index not in chosen:
-                found = [at for at in later if at < end and cells[at].kind == slot.cell.cell_type]
-            if found:
-                chosen[index] = found[0]
-                spare.remove(found[0])
-                if found[0] < end:
-                    # What the student put before this answer stays before it.
-                    landmarks = {at: other for at, other in landmarks.items() if other != index}
-                    landmarks[found[0]] = index
+        if slot.is_answer and (index not in search.chosen or is_untouched(cells[search.chosen[index]], slot)):
+            search.look_for_answer(index)
 
     matches = []
     for index, slot in enumerate(slots):
-        cell = cells[chosen[index]] if index in chosen else None
+        cell = cells[search.chosen[index]] if index in search.chosen else None
         unlabelled = cell is not None and cell.grade_id != grade_id(slot.cell)
-        matches.append(Match([cells[at] for at in copies[index]], cell, [], unlabelled))
+        matches.append(Match(len(search.copies[index]), cell, [], unlabelled))
     leading: list[Cell] = []
-    anchor = -1
-    for at, cell in enumerate(cells):
-        anchor = landmarks.get(at, anchor)
-        if at in spare:
-            # A restored cell goes before the student's, which may need it; a restored test goes after.
-            place = anchor
-            while place + 1 < len(slots) and place + 1 not in chosen and not is_test(slots[place + 1].cell):
-                place += 1
-            (matches[place].added if place >= 0 else leading).append(cell)
+    for at in search.spare:
+        index = search.slot_before(at)
+        (matches[index].added if index >= 0 else leading).append(cells[at])
     return leading, matches
 
 
-def _before(index: int, landmarks: dict[int, int]) -> list[int]:
-    return [other for other in landmarks.values() if other < index]
+class _Search:
+    """Here `at` is a position among the student's cells, and `index` one among the slots."""
 
+    def __init__(self, cells: list[Cell], slots: list[Slot]) -> None:
+        self.cells, self.slots = cells, slots
+        claims = _claims(cells, slots)
+        self.copies = [[at for at, claim in enumerate(claims) if claim == index] for index in range(len(slots))]
+        # Where each slot stands in the student's notebook, and which cell fills it.
+        self.stands = {index: copies[0] for index, copies in enumerate(self.copies) if copies}
+        self.chosen = {index: self._best_copy(index) for index in self.stands}
+        self.spare = [at for at, claim in enumerate(claims) if self._adds_something(at, claim)]
 
-def _repeats(cell: Cell, chosen: Cell, slot: Slot) -> bool:
-    """Whether a further copy of a slot's cell adds nothing to the chosen one."""
-    return is_untouched(cell, slot) or (slot.is_answer and cell.source == chosen.source)
+    def _best_copy(self, index: int) -> int:
+        """Of an answer, the first copy that was worked on. Of any other cell, the first that was not."""
+        slot, copies = self.slots[index], self.copies[index]
+        return next((at for at in copies if is_untouched(self.cells[at], slot) != slot.is_answer), copies[0])
+
+    def _adds_something(self, at: int, claim: int | None) -> bool:
+        cell = self.cells[at]
+        if claim is None:
+            # If sealed, it is the instructor's, from an earlier release.
+            return not cell.sealed
+        return not is_untouched(cell, self.slots[claim]) and cell.source != self.cells[self.chosen[claim]].source
+
+    def look_for_answer(self, index: int) -> None:
+        """Fill a blank or missing answer with a cell that defines its function, or that stands in its place."""
+        slot = self.slots[index]
+        start = self.stands.get(max((other for other in self.stands if other < index), default=-1), -1)
+        end = min((at for other, at in self.stands.items() if other > index and at > start), default=len(self.cells))
+        later = [at for at in self.spare if at > start]
+        names = defined_names(slot.released) if slot.cell.cell_type == "code" else set()
+        defining = [at for at in later if names & defined_names(self.cells[at].source)]
+        found = [at for at in defining if self.cells[at].kind == "code"]
+        if index not in self.chosen:
+            in_place = [at for at in later if at < end]
+            found += [at for at in in_place if at in defining]
+            found += [at for at in in_place if self.cells[at].kind == slot.cell.cell_type]
+        if found:
+            self.chosen[index] = found[0]
+            self.spare.remove(found[0])
+            if found[0] < end:
+                self.stands[index] = found[0]
+
+    def slot_before(self, at: int) -> int:
+        """The slot that a spare cell follows. It may need a restored cell, and a restored test may need it."""
+        _, index = max(((place, index) for index, place in self.stands.items() if place < at), default=(-1, -1))
+        while index + 1 < len(self.slots) and index + 1 not in self.chosen and not is_test(self.slots[index + 1].cell):
+            index += 1
+        return index
 
 
 def _claims(cells: list[Cell], slots: list[Slot]) -> list[int | None]:

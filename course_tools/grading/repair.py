@@ -98,7 +98,7 @@ def _repairs(slot: Slot, found: Match) -> list[str]:
         return ["Missing or empty answer cells count as blank" if slot.is_answer else "Missing cells were restored"]
     happened = {
         "Cells without nbgrader's label were found by their content or place": found.unlabelled,
-        "Duplicated cells were merged": len(found.copies) > 1,
+        "Duplicated cells were merged": found.copies > 1,
         "Cells of the wrong type were changed back": found.chosen.kind != slot.cell.cell_type,
         "Edited cells were restored": not slot.is_answer and not is_untouched(found.chosen, slot),
     }

@@ -74,7 +74,7 @@ def _result(row: api.SubmittedAssignment, record: Record, task: Assignment, mode
     (notebook,) = row.notebooks
     grades: dict[str, Any] = {grade.name: grade for grade in notebook.grades}
     comments = {each.name: each.manual_comment for each in notebook.comments if each.manual_comment}
-    points, doubts, remarks = {}, list(record.doubts), []
+    points, doubts, remarks, broken = {}, list(record.doubts), [], []
     for name in (name for name in task.questions if name in grades):
         grade = grades[name]
         earned = None if grade.auto_score is None and grade.manual_score is None else grade.score
@@ -86,8 +86,10 @@ def _result(row: api.SubmittedAssignment, record: Record, task: Assignment, mode
                 "mark it again in Formgrader, or press Resolve."
             )
         elif name in model.hints and grade.auto_score == 0 and grade.manual_score is None:
-            doubts.append(f"The solution itself fails `{name}`: mend that in solutions/.")
+            broken.append(f"`{name}`")
         points[name] = Points(earned, grade.cell.max_score, record.hints.get(name, ""))
+    if broken:
+        doubts.append(f"The solution itself fails {', '.join(broken)}: mend that in solutions/.")
     if notebook.flagged:
         doubts.append("Flagged in Formgrader.")
 

@@ -12,7 +12,7 @@ from course_tools.grading.submission import is_litter
 
 # lastfirst_[LATE_]USERID_FILEID_original, or [LATE_]anon_ID_FILEID_original, or ..._USERID_text.html
 _CANVAS = re.compile(
-    r"(?:(?!LATE_|anon_)(?P<name>.*?)_)??(?P<late>LATE_|late_)?(?P<id>[1-9]\d*|anon_[^\W_]+)_"
+    r"(?:(?=(?:LATE_)?anon_)|(?P<name>.*?)_)(?P<late>LATE_|late_)?(?P<id>[1-9]\d*|anon_[^\W_]+)_"
     r"(?:[1-9]\d*_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
 )
 # First Last_ID_assignsubmission_file, as a folder or before the file's own name
@@ -58,15 +58,10 @@ def _is_wrapped(paths: list[PurePosixPath], assignment: str, zipped: bool) -> bo
     if _MOODLE.fullmatch(paths[0].parts[0]):
         return False
     inside = {path.parts[1] for path in paths if not path.parts[1].startswith(".")}
-    if inside and all(_MOODLE.fullmatch(name) or _canvas(name) for name in inside):
+    if inside and all(_MOODLE.fullmatch(name) or _CANVAS.fullmatch(name) for name in inside):
         return True
     # Zipping a folder puts that folder at the top.
     return zipped and len(inside) > 1 and not any(name.startswith(assignment) for name in inside)
-
-
-def _canvas(name: str) -> re.Match[str] | None:
-    match = _CANVAS.fullmatch(name)
-    return match if match and (match["name"] is not None or match["id"].startswith("anon")) else None
 
 
 def _owner(path: PurePosixPath, assignment: str) -> Owner:
@@ -77,7 +72,7 @@ def _owner(path: PurePosixPath, assignment: str) -> Owner:
     if rest:
         # nbgrader's own layout has a folder for the assignment inside the student's.
         return Owner(first, PurePosixPath(*(rest[1:] if rest[0] == assignment and rest[1:] else rest)))
-    if match := _canvas(first):
+    if match := _CANVAS.fullmatch(first):
         student = "_".join(filter(None, [match["name"], match["id"]]))
         return Owner(student, PurePosixPath((match["file"] or match["page"]).lstrip(".") or first), bool(match["late"]))
     stem = re.sub(r"(\.ipynb)*\.[A-Za-z0-9]{1,5}$", "", first, flags=re.IGNORECASE)
