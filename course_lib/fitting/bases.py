@@ -90,9 +90,7 @@ def poly(tally: Tally, degree: int = 1) -> Callable:
     array([[-0.535, -0.267,  0.802]])
     """
     if degree not in range(1, min(len(tally.values), MAX_DEGREE + 1)):
-        raise ValueError(
-            f"choose a degree from 1 to {MAX_DEGREE} that is below the number of distinct values"
-        )
+        raise ValueError(f"choose a degree from 1 to {MAX_DEGREE} that is below the number of distinct values")
     return partial(_polynomials, *tally.recurrence(int(degree)))
 
 
@@ -104,9 +102,7 @@ def _polynomials(shifts: Array, norms: Array, x: Array) -> Array:
     return P[2:]
 
 
-def ns(
-    tally: Tally, df: int = 1, knots: Sequence | None = None, boundary_knots: Sequence | None = None
-) -> Callable:
+def ns(tally: Tally, df: int = 1, knots: Sequence | None = None, boundary_knots: Sequence | None = None) -> Callable:
     """R's `ns`: cubic between the knots, smooth at them, and linear beyond the two boundary knots.
 
     Without `knots`, df - 1 inner knots lie at quantiles of x. The boundary is by default the range of x.
@@ -143,13 +139,9 @@ def _knots(tally: Tally, count: int, knots: Any, boundary: Any, degree: int) -> 
     low, high = (tally.min(), tally.max()) if boundary is None else sorted(boundary)
     if knots is None:
         if count not in range(1000):
-            raise ValueError(
-                "choose a whole number for df that is large enough for the degree, and below 1000"
-            )
+            raise ValueError("choose a whole number for df that is large enough for the degree, and below 1000")
         within = (tally.values >= low) & (tally.values <= high)
-        knots = Tally(tally.values[within], tally.counts[within]).quantile(
-            np.arange(1, count + 1) / (count + 1)
-        )
+        knots = Tally(tally.values[within], tally.counts[within]).quantile(np.arange(1, count + 1) / (count + 1))
         # As in R, a quantile that falls on the boundary moves an eighth of the way to the next knot.
         for edge in (low, high):
             if len(others := knots[knots != edge]):
@@ -171,13 +163,7 @@ def _standardised(shift: float, spread: float, x: Array) -> Array:
     return (x - shift) / spread
 
 
-BASES: dict[str, Callable] = {
-    "poly": poly,
-    "ns": ns,
-    "bs": bs,
-    "scale": scale,
-    "center": partial(scale, scale=False),
-}
+BASES: dict[str, Callable] = {"poly": poly, "ns": ns, "bs": bs, "scale": scale, "center": partial(scale, scale=False)}
 STATISTICS: dict[str, Callable] = {
     name: getattr(Tally, name) for name in ("mean", "std", "var", "sum", "min", "max", "median", "quantile")
 } | {"sd": Tally.std}

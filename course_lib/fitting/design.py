@@ -11,7 +11,7 @@ import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from course_lib.fitting.layout import Column, Product
 from course_lib.fitting.survey import Survey
 
 Array = np.ndarray
-BLOCK_ROWS = 2**16  # few enough for the processor's cache, and enough to hide Python's overhead
+BLOCK_ROWS = 2**17  # few enough for the processor's cache, and enough to hide Python's overhead
 MAX_CELLS = 2**15
 ONE = -1  # in place of a row of `Block.numbers`: the constant 1
 
@@ -37,7 +37,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Block:
-    """A few thousand rows, as the sums need them."""
+    """Part of a chunk, as the sums need them."""
 
     y: Array
     weights: Array | None
@@ -81,20 +81,20 @@ class Whitening:
         for row, product, centre in zip(out, self.products, self.centre, strict=True):
             np.subtract(_multiply(product, values), centre, out=row)
         if self.R is not None:
-            out[:] = solve_triangular(self.R, out, trans="T", check_finite=False)
+            out[:] = self._inverse @ out
+
+    @cached_property
+    def _inverse(self) -> Array:
+        return solve_triangular(self.R, np.eye(len(self.products))).T
 
     def coordinates(self, product: Product) -> Array:
         """A product as a combination of 1 and the whitened products."""
         j = self.products.index(product)
-        return np.append(
-            self.centre[j], np.arange(len(self.products)) == j if self.R is None else self.R[:, j]
-        )
+        return np.append(self.centre[j], np.arange(len(self.products)) == j if self.R is None else self.R[:, j])
 
 
 def _multiply(product: Product, values: dict[Key, Array]) -> Array:
-    return reduce(
-        np.multiply, (values[key][j] if values[key].ndim == 2 else values[key] for key, j in product)
-    )
+    return reduce(np.multiply, (values[key][j] if values[key].ndim == 2 else values[key] for key, j in product))
 
 
 class Design:
@@ -104,9 +104,7 @@ class Design:
     fit in one bundle, a row costs the same whether the model has one category or five.
     """
 
-    def __init__(
-        self, formula: Formula, survey: Survey, levels: dict[Key, list], columns: list[Column]
-    ) -> None:
+    def __init__(self, formula: Formula, survey: Survey, levels: dict[Key, list], columns: list[Column]) -> None:
         self.formula, self.levels = formula, levels
         self.names = [column.name for column in columns]
         groups = _groups(columns)
@@ -162,9 +160,7 @@ class Design:
         if self.size(everything := tuple(sorted({key for keys in groups for key in keys}))) <= limit:
             return [everything]
         bundles: list[tuple[int, ...]] = []
-        for keys in sorted(
-            groups, key=self.size
-        ):  # small enough that a cross-tab of two stays within the limit
+        for keys in sorted(groups, key=self.size):  # small enough that a cross-tab of two stays within the limit
             if bundles and self.size(joined := tuple(sorted({*bundles[-1], *keys}))) ** 2 <= limit:
                 bundles[-1] = joined
             else:
@@ -186,9 +182,7 @@ class Design:
                 encoded[key] = x
             else:
                 name = self.formula.expressions[key].text
-                raise ValueError(
-                    f"`{name}` held numbers in the fit, but holds labels here: convert it to numbers."
-                )
+                raise ValueError(f"`{name}` held numbers in the fit, but holds labels here: convert it to numbers.")
         if "y" in encoded:
             encoded["y"] = np.asarray(encoded["y"], float)
         if "weights" in encoded and not (counted := encoded["weights"] > 0).all():
@@ -199,9 +193,7 @@ class Design:
         levels, labels = self.levels[key], x.categories.tolist()
         if labels == levels:
             return x.codes
-        position = {str(level): i for i, level in enumerate(levels)} | {
-            level: i for i, level in enumerate(levels)
-        }
+        position = {str(level): i for i, level in enumerate(levels)} | {level: i for i, level in enumerate(levels)}
         whole = [int(label) if isinstance(label, float) and label.is_integer() else label for label in labels]
         table = np.array([position.get(label, position.get(str(label), -1)) for label in whole], np.int16)
         codes = table.take(x.codes)
@@ -215,7 +207,7 @@ class Design:
 
     def blocks(self, rows: Rows) -> Iterator[Block]:
         count = sum(len(w.products) for w in self.whitenings)
-        step = BLOCK_ROWS // (1 if count < 8 else 4)
+        step = BLOCK_ROWS // (1 if count < 8 else 8)
         for start in range(0, rows.n, step):
             values = {key: x[..., start : start + step] for key, x in rows.of.items()}
             numbers = np.empty((count, min(step, rows.n - start)))
@@ -223,9 +215,7 @@ class Design:
             for whitening in self.whitenings:
                 whitening.apply(values, numbers[row : (row := row + len(whitening.products))])
             cells = [self._cells(bundle, values) if bundle else None for bundle in self.bundles]
-            yield Block(
-                values.get("y", np.empty(0)), values.get("weights"), values.get("offset"), numbers, cells
-            )
+            yield Block(values.get("y", np.empty(0)), values.get("weights"), values.get("offset"), numbers, cells)
 
     def _cells(self, bundle: tuple[int, ...], values: dict[Key, Array]) -> Array:
         cell = values[bundle[0]].astype(np.uint16)
@@ -255,9 +245,7 @@ class Design:
     def linear_predictor(self, rows: Rows, gamma: Array, offset: bool = True) -> Array:
         """Z @ gamma for a chunk, plus its offset."""
         tables = self.tables(gamma)
-        eta = np.concatenate(
-            [np.empty(0), *(self.times(block, gamma, tables) for block in self.blocks(rows))]
-        )
+        eta = np.concatenate([np.empty(0), *(self.times(block, gamma, tables) for block in self.blocks(rows))])
         return eta + rows.of["offset"] if offset and "offset" in rows.of else eta
 
     def intercept_only(self) -> "Design":
@@ -272,9 +260,7 @@ def _groups(columns: list[Column]) -> dict[tuple[int, ...], tuple[Product, ...]]
     """The products that go with each set of categories. A group that another one spans is left out."""
     groups: dict[tuple[int, ...], set[Product]] = {}
     for column in columns:
-        groups.setdefault(tuple(sorted(column.by_level)), set()).update(
-            [column.product] if column.product else []
-        )
+        groups.setdefault(tuple(sorted(column.by_level)), set()).update([column.product] if column.product else [])
     return {
         keys: tuple(sorted(products, key=lambda product: (len(product), product)))
         for keys, products in groups.items()

@@ -21,15 +21,11 @@ from course_lib.fitting.sources import Chunk, Source
 
 MAX_DISTINCT = 2**22  # values held to find exact quantiles of data that is not in memory
 
-_ROW_WISE: dict[str, Any] = {
-    name: f for name, f in vars(np).items() if isinstance(f, np.ufunc) and not f.signature
-}
+_ROW_WISE: dict[str, Any] = {name: f for name, f in vars(np).items() if isinstance(f, np.ufunc) and not f.signature}
 _ROW_WISE |= {"where": np.where, "clip": np.clip, "round": np.round, "isin": np.isin, "I": lambda x: x}
 _ROW_WISE |= {"pmin": np.minimum, "pmax": np.maximum, "ifelse": np.where, "exp10": TRANSFORMS["exp10"]}
 _METHODS = {"abs", "astype", "between", "clip", "isin", "map", "pow", "replace", "round"}
-_CONSTANTS = {
-    name: TRANSFORMS[name] for name in ("np", "contr", "Treatment", "Sum", "Helmert", "Poly", "Diff")
-}
+_CONSTANTS = {name: TRANSFORMS[name] for name in ("np", "contr", "Treatment", "Sum", "Helmert", "Poly", "Diff")}
 _CONSTANTS |= {"pi": np.pi, "int": int, "float": float, "str": str, "bool": bool}
 
 
@@ -51,9 +47,7 @@ class Expression:
             with np.errstate(all="ignore"):  # log(0) and its like are counted and reported by the caller
                 return eval(_compiled(self.code), {**_HELPERS, **self.constants, **names})
         except (TypeError, ValueError, AttributeError, KeyError, IndexError) as error:
-            raise ValueError(
-                f"`{self.text}` cannot be computed, so check its columns' types: {error}"
-            ) from error
+            raise ValueError(f"`{self.text}` cannot be computed, so check its columns' types: {error}") from error
 
 
 def complete_rows(chunk: Chunk) -> tuple[Chunk, np.ndarray | None]:
@@ -128,9 +122,7 @@ def translate(text: str, source: Source, scope: Mapping[str, Any]) -> Expression
         return column(text, source)
     translator = _Translator(text, source, scope)
     try:
-        tree = ast.parse(
-            sanitize_variable_names(text, {}, translator.quoted, template="_q_{}"), mode="eval"
-        ).body
+        tree = ast.parse(sanitize_variable_names(text, {}, translator.quoted, template="_q_{}"), mode="eval").body
     except SyntaxError:
         tree = ast.Name(text)  # then it was meant as a column's name
     coding = None
@@ -177,9 +169,7 @@ class _Translator(ast.NodeTransformer):
             try:
                 return eval(ast.unparse(node), {**self.scope, **_ROW_WISE, **_CONSTANTS})
             except Exception as error:
-                raise ValueError(
-                    f"In `{self.text}`, `{ast.unparse(node)}` must be a constant: {error}"
-                ) from error
+                raise ValueError(f"In `{self.text}`, `{ast.unparse(node)}` must be a constant: {error}") from error
 
         return [value(node) for node in args], {str(word.arg): value(word.value) for word in keywords}
 
@@ -253,19 +243,13 @@ class _Translator(ast.NodeTransformer):
             node.func = method
         else:
             raise self.refusal(called)
-        return ast.Call(
-            node.func, [self.visit(arg) for arg in node.args], [self.visit(w) for w in node.keywords]
-        )
+        return ast.Call(node.func, [self.visit(arg) for arg in node.args], [self.visit(w) for w in node.keywords])
 
     def learner(self, node: ast.Call) -> tuple[str, ast.expr, list[ast.expr]]:
         """The name, subject and other arguments of f(x, ...), np.f(x, ...) or x.f(...)."""
         if isinstance(node.func, ast.Attribute) and ast.unparse(node.func.value) != "np":
             return node.func.attr, node.func.value, node.args
-        return (
-            ast.unparse(node.func).removeprefix("np."),
-            (node.args or [ast.Constant(None)])[0],
-            node.args[1:],
-        )
+        return (ast.unparse(node.func).removeprefix("np."), (node.args or [ast.Constant(None)])[0], node.args[1:])
 
     def learn(self, node: ast.Call) -> Any:
         """Make a pass over the rows where the subject is known, and give the learner its tally."""
@@ -286,9 +270,7 @@ class _Translator(ast.NodeTransformer):
 
     def add_tallies(self, left: Tally, right: Tally) -> Tally:
         if len(left.values) > MAX_DISTINCT and not self.source.in_memory:
-            raise ValueError(
-                f"quantiles of over {MAX_DISTINCT:,} distinct values need too much memory: give knots="
-            )
+            raise ValueError(f"quantiles of over {MAX_DISTINCT:,} distinct values need too much memory: give knots=")
         return left + right
 
     def refusal(self, what: str) -> ValueError:

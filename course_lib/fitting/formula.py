@@ -43,9 +43,7 @@ class Formula:
         return list(dict.fromkeys(name for e in self.expressions.values() for name in e.columns))
 
     def for_prediction(self) -> "Formula":
-        return replace(
-            self, expressions={k: e for k, e in self.expressions.items() if k not in ("y", "weights")}
-        )
+        return replace(self, expressions={k: e for k, e in self.expressions.items() if k not in ("y", "weights")})
 
     def evaluate(self, chunk: Chunk) -> Values:
         chunk, kept = complete_rows(chunk)
@@ -66,7 +64,7 @@ class Formula:
 
 def raise_first(faults: Counter[str]) -> None:
     for complaint, count in faults.items():
-        raise ValueError(complaint.replace("{rows}", f"{count:,} row{'s' * (count != 1)}"))
+        raise ValueError(complaint.replace("{rows}", f"{count:,} row{'' if count == 1 else 's'}"))
 
 
 def _typed(expression: Expression, x: Any) -> np.ndarray | pd.Categorical:
@@ -78,17 +76,13 @@ def _typed(expression: Expression, x: Any) -> np.ndarray | pd.Categorical:
     if expression.coding is None and is_numeric(x):
         return np.ascontiguousarray(x.to_numpy(float))
     if expression.coding is None and x.dtype.kind in "mMc":
-        raise ValueError(
-            f"`{expression.text}` holds {x.dtype} values: turn them into numbers or categories first."
-        )
+        raise ValueError(f"`{expression.text}` holds {x.dtype} values: turn them into numbers or categories first.")
     if isinstance(x.dtype, pd.ArrowDtype) and hasattr(x.dtype.pyarrow_dtype, "index_type"):
         return x.array.__arrow_array__().to_pandas().array  # a category that Arrow holds keeps its order
     codes, levels = pd.factorize(x)
     check_levels(expression.text, len(levels))
     order = pd.factorize(levels, sort=True)
-    return pd.Categorical.from_codes(
-        np.append(order[0], -1).astype(np.int16)[codes], order[1], validate=False
-    )
+    return pd.Categorical.from_codes(np.append(order[0], -1).astype(np.int16)[codes], order[1], validate=False)
 
 
 def check_levels(name: str, count: int) -> None:
@@ -103,9 +97,7 @@ def parse(text: str, source: Source, scope: Mapping[str, Any], **extras: str | N
     """Read a formula, and the `weights` and `offset` in `extras`, against the columns of `source`."""
     if not isinstance(text, str):
         raise ValueError('The formula comes first and is text, as in lm("y ~ x", data).')
-    context = {
-        "__formulaic_variables_available__": [name for name in source.columns if isinstance(name, str)]
-    }
+    context = {"__formulaic_variables_available__": [name for name in source.columns if isinstance(name, str)]}
     try:
         _check_operators(text, _PARSER.get_ast(text, context=context))
         sides: Any = _PARSER.get_terms(text, context=context)
@@ -116,9 +108,7 @@ def parse(text: str, source: Source, scope: Mapping[str, Any], **extras: str | N
 
     def expression(factor: Factor) -> Expression:
         if factor.eval_method is Factor.EvalMethod.LITERAL:
-            raise ValueError(
-                f"In {text!r}, {factor.expr} is not a column: put arithmetic in I(), as in I(2 * x)."
-            )
+            raise ValueError(f"In {text!r}, {factor.expr} is not a column: put arithmetic in I(), as in I(2 * x).")
         if factor.eval_method is Factor.EvalMethod.LOOKUP:
             return column(factor.expr, source)
         return translate(factor.expr, source, scope)
@@ -131,14 +121,10 @@ def parse(text: str, source: Source, scope: Mapping[str, Any], **extras: str | N
     expressions.update(enumerate(map(expression, factors)))
     for key, code in extras.items():
         if code is not None and not isinstance(code, str):
-            raise ValueError(
-                f"`{key}` is the name of a column, or an expression in columns: add it to the data."
-            )
+            raise ValueError(f"`{key}` is the name of a column, or an expression in columns: add it to the data.")
         if code is not None:
             expressions[key] = translate(code, source, scope)
-    return Formula(
-        text, expressions, tuple(tuple(map(factors.index, term)) for term in sorted(terms, key=len))
-    )
+    return Formula(text, expressions, tuple(tuple(map(factors.index, term)) for term in sorted(terms, key=len)))
 
 
 def _nodes(tree: Any) -> Iterator[Any]:
@@ -152,23 +138,15 @@ def _check_operators(text: str, tree: Any) -> None:
     if not (isinstance(tree, ASTNode) and tree.operator.symbol == "~" and len(list(tree.args)) == 2):
         raise ValueError(f"The formula {text!r} needs a response and covariates, as in 'y ~ x'.")
     if not isinstance(next(iter(tree.args)), Token):
-        raise ValueError(
-            f"The formula {text!r} must have one response: put arithmetic in I(), as in I(y / z) ~ x."
-        )
+        raise ValueError(f"The formula {text!r} must have one response: put arithmetic in I(), as in I(y / z) ~ x.")
     for node in _nodes(tree):
         symbol = node.operator.symbol if isinstance(node, ASTNode) else None
         if symbol == "|":
-            raise ValueError(
-                f"The formula {text!r} has a |, which is not supported: add a group as a category."
-            )
+            raise ValueError(f"The formula {text!r} has a |, which is not supported: add a group as a category.")
         if symbol in ("**", "^"):
             base, power = node.args
             parts = list(_nodes(base))
-            names = {
-                part.token for part in parts if isinstance(part, Token) and part.kind is not Token.Kind.VALUE
-            }
+            names = {part.token for part in parts if isinstance(part, Token) and part.kind is not Token.Kind.VALUE}
             if len(names) == 1:
                 name = names.pop()
-                raise ValueError(
-                    f"In a formula, {name}{symbol}{power} just means {name}: write I({name}**{power})."
-                )
+                raise ValueError(f"In a formula, {name}{symbol}{power} just means {name}: write I({name}**{power}).")

@@ -68,14 +68,10 @@ def irls(problem: Problem, chunks: Chunks, M: Array) -> Solution:
     step = cho_solve((root, False), score := B.T @ products.score(first))
     if linear and not problem.keep_residuals:
         sse = first["size"] - score @ step
-        if (
-            first["size"] * (np.diag(gram) @ B**2).max() < 1e5 * sse
-        ):  # little cancels, so little is left to mend
+        if first["size"] * (np.diag(gram) @ B**2).max() < 1e5 * sse:  # little cancels, so little is left to mend
             return Solution(basis, step, root, sse, sse, 1, True, None, first, [])
 
-    theta = (
-        B.T @ (gram @ problem.design.constant) * link.eta(np.array(problem.typical))
-    )  # to fall back towards
+    theta = B.T @ (gram @ problem.design.constant) * link.eta(np.array(problem.typical))  # to fall back towards
     step -= theta
     deviance, gain, runaway, iteration = np.inf, np.inf, None, 0
     for iteration in range(1, MAX_ITERATIONS + 1):  # noqa: B007
@@ -100,22 +96,19 @@ def irls(problem: Problem, chunks: Chunks, M: Array) -> Solution:
             runaway = step
             break
     if np.isinf(deviance):
-        raise ValueError(
-            f"The {link.name} link gives means that the {family.name} family rules out: use another link."
-        )
+        raise ValueError(f"The {link.name} link gives means that the {family.name} family rules out: use another link.")
     converged = linear or runaway is not None or gain <= 1e-10 * deviance + 1e-26 * first["size"]
     if converged:
         theta, deviance = theta + step, max(deviance - gain, 0.0)
     pearson = deviance if linear else sums.get("pearson", np.nan)
     residuals = sums.get("residuals", [])
-    return Solution(
-        basis, theta, root, deviance, pearson, iteration, bool(converged), runaway, first, residuals
-    )
+    return Solution(basis, theta, root, deviance, pearson, iteration, bool(converged), runaway, first, residuals)
 
 
 def _sums(problem: Problem, products: CrossProducts, gamma: Array | None, gram: bool, rows: Rows) -> Sums:
     """One chunk's share of a pass at the coefficients `gamma` of Z, or at the first guess."""
-    design, total = problem.design, {}
+    design = problem.design
+    total: Sums = {}
     tables = {} if gamma is None else design.tables(gamma)
     with np.errstate(all="ignore"):  # a step too far shows as a deviance that is not finite
         for block in design.blocks(rows):
@@ -143,9 +136,7 @@ def _first_guess(problem: Problem, block: Block) -> tuple[Array | None, Array, S
     return w, w * z, sums | {"size": times(prior, mu**2 / variance).sum()}
 
 
-def _working_values(
-    problem: Problem, block: Block, eta: Array, gram: bool
-) -> tuple[Array | None, Array, Sums]:
+def _working_values(problem: Problem, block: Block, eta: Array, gram: bool) -> tuple[Array | None, Array, Sums]:
     """The working weights w, w times the working residuals, and the sums that judge the fit."""
     family, link, y, prior = problem.family, problem.link, block.y, block.weights
     if block.offset is not None:

@@ -68,18 +68,14 @@ def columns_of(formula: Formula, survey: Survey, levels: dict[Key, list]) -> lis
         if survey.sample[key].ndim == 1:
             return [Column(expression.text, ((key, 0),), {})]
         first = 0 if expression.code.startswith("_raw") else 1
-        return [
-            Column(f"{expression.text}[{first + j}]", ((key, j),), {}) for j in range(width(key, reduced))
-        ]
+        return [Column(f"{expression.text}[{first + j}]", ((key, j),), {}) for j in range(width(key, reduced))]
 
     columns = []
     for term in terms:
         for backwards in itertools.product(*(choices(*factor) for factor in reversed(term))):
             name = ":".join(part.name for part in reversed(backwards)) or "Intercept"
             product = tuple(sorted(factor for part in backwards for factor in part.product))
-            columns.append(
-                Column(name, product, {k: v for part in backwards for k, v in part.by_level.items()})
-            )
+            columns.append(Column(name, product, {k: v for part in backwards for k, v in part.by_level.items()}))
     return columns
 
 
@@ -89,9 +85,7 @@ def _coded_terms(terms: tuple[tuple[int, ...], ...], categories: frozenset) -> l
     if not categories:
         return [[(key, False) for key in term] for term in terms]
     two = pd.Categorical([0, 1])
-    frame = pd.DataFrame(
-        {f"f{key}": two if key in categories else [0.0, 1.0] for term in terms for key in term}
-    )
+    frame = pd.DataFrame({f"f{key}": two if key in categories else [0.0, 1.0] for term in terms for key in term})
     one = [Factor("1", eval_method="literal")]
     named = [Term([Factor(f"f{key}", eval_method="lookup") for key in term] or one) for term in terms]
     spec: Any = ModelSpec(SimpleFormula(named), output="numpy").get_model_matrix(frame).model_spec
@@ -107,9 +101,7 @@ def _coding(expression: Expression, levels: list, reduced: bool) -> list[tuple[s
     contrasts = (expression.coding or {}).get("contrasts") or TreatmentContrasts
     contrasts = contrasts() if isinstance(contrasts, type) else contrasts
     if not isinstance(contrasts, Contrasts) or (expression.coding or {}).keys() - {"contrasts", "levels"}:
-        raise ValueError(
-            f"`{expression.text}` is not understood: write C(x, contr.treatment('reference level'))."
-        )
+        raise ValueError(f"`{expression.text}` is not understood: write C(x, contr.treatment('reference level')).")
     try:
         matrix: Any = contrasts.get_coding_matrix(levels, reduced_rank=reduced)
     except ValueError as error:

@@ -43,7 +43,11 @@ class CrossProducts:
         self.sides = sorted({(piece.bundle, piece.number) for piece in design.pieces})
         # (s, t, a, b) is the sum of w * a * b for each cell of bundle s crossed with bundle t.
         keys = {_key(left.bundle, right.bundle, left.number, right.number) for left, right in self.pairs}
-        self.keys = sorted(keys | {_key(s, s, a, b) for s, a in self.sides for b in range(design.plain)})
+        keys |= {_key(s, s, a, b) for s, a in self.sides for b in range(design.plain)}
+        # A bundle's own sums are the margins of any cross-tab that it is part of.
+        crossed = [key for key in sorted(keys) if key[0] != key[1]]
+        self.margins = {(key[side], key[side], *key[2:]): (key, 1 - side) for key in crossed for side in (0, 1)}
+        self.keys = sorted(keys - self.margins.keys())
 
     def _by_cell(self, cell: Array | None, size: int, values: Array | None, rows: int) -> Array:
         if cell is None:
@@ -68,27 +72,24 @@ class CrossProducts:
         """The sums behind Z'u."""
         sums: Sums = {"plain score": block.numbers[: self.design.plain] @ u}
         for s, a in self.sides:
-            sums[s, a] = self._by_cell(
-                block.cells[s], self.sizes[s], u if a == ONE else u * block.numbers[a], 0
-            )
+            sums[s, a] = self._by_cell(block.cells[s], self.sizes[s], u if a == ONE else u * block.numbers[a], 0)
         return sums
 
     def gram(self, sums: Sums) -> Array:
         """Z'WZ."""
         q, plain = self.design.width, self.design.plain
+        sums = sums | {
+            own: sums[key].reshape(self.sizes[key[0]], -1).sum(axis) for own, (key, axis) in self.margins.items()
+        }
         half = np.zeros((q, q))  # Z'WZ is half + half'
         half[:plain, :plain] = sums["plain"] / 2
         for left, right in self.pairs:
-            table = sums[_key(left.bundle, right.bundle, left.number, right.number)] / (
-                2 if left is right else 1
-            )
+            table = sums[_key(left.bundle, right.bundle, left.number, right.number)] / (2 if left is right else 1)
             rows = left.columns if left.bundle == right.bundle else left.columns[:, None]
             np.add.at(half.ravel(), (rows * q + right.columns).ravel(), table)
         for piece in self.design.pieces:
             for b in range(plain):
-                half[b] += np.bincount(
-                    piece.columns, sums[_key(piece.bundle, piece.bundle, piece.number, b)], q
-                )
+                half[b] += np.bincount(piece.columns, sums[_key(piece.bundle, piece.bundle, piece.number, b)], q)
         return half + half.T
 
     def score(self, sums: Sums) -> Array:
@@ -140,6 +141,6 @@ def orthonormal_basis(gram: Array, M: Array, constant: Array) -> Basis:
     R = R[: len(kept), : len(kept)]
     B = solve_triangular(R, M[:, kept].T, trans="T", check_finite=False).T
     # Mix the aliased columns, and remove what the others explain: the rest is zero on the fit's own rows.
-    mix = np.cos(np.arange(M.shape[1])) / np.where(spread > 0, spread / np.linalg.norm(ones), 1)
+    mix = np.cos(np.arange(M.shape[1])) / np.where(least > 0, 1e7 * least / np.linalg.norm(ones), 1)
     mix[kept] = 0
     return Basis(kept, B, R, M @ mix - B @ (B.T @ (gram @ (M @ mix))))

@@ -63,14 +63,12 @@ def _saturated(family: Family, y: Array, w: Array | None) -> Sums:
     if family.name == "gamma":
         return {"constant": _total(w, np.log(y))}
     if family.name == "poisson":
-        y, w = y[counted := y > 0], None if w is None else w[counted]
-        return {"constant": _total(w, y * np.log(y) - y - gammaln(y + 1)), "fractions": _fractions(y)}
+        large = np.flatnonzero(y > 1)  # for a count of 0 or 1, y log(y) and log(y!) are both 0
+        logs = _total(None if w is None else w[large], y[large] * np.log(y[large]) - gammaln(y[large] + 1))
+        return {"constant": logs - _total(w, y), "fractions": _fractions(y)}
     successes, mixed = times(w, y), (y > 0) & (y < 1)
     fractions = _fractions(successes) + (0 if w is None else _fractions(w))
-    return {
-        "constant": _log_binomial(y[mixed], 1.0 if w is None else w[mixed], y[mixed]),
-        "fractions": fractions,
-    }
+    return {"constant": _log_binomial(y[mixed], 1.0 if w is None else w[mixed], y[mixed]), "fractions": fractions}
 
 
 def _fractions(x: Array) -> int:

@@ -97,9 +97,7 @@ def _fit(kind: type, text: str, data: Any, family: Family, link: Link, weights: 
         chunks = values.map(design.encode)
         intercept, typical = () in formula.terms, _typical(family, link, found)
         once = partial(likelihood.first_sums, family, link, intercept, typical)
-        problem = Problem(
-            design, family, link, typical, once, kind is LinearFit and found.rows <= EXACT_RESIDUALS
-        )
+        problem = Problem(design, family, link, typical, once, kind is LinearFit and found.rows <= EXACT_RESIDUALS)
         solution = irls(problem, chunks, design.transform(columns))
         df_resid = found.weighted - len(solution.theta)
         dispersion = (solution.pearson / df_resid if df_resid else np.nan) if family.has_dispersion else 1.0
@@ -159,9 +157,7 @@ def _residuals(estimates: Estimates, solution: Solution, found: Survey) -> dict[
         residuals = rows.of["y"] - estimates.design.linear_predictor(rows, estimates.gamma)
         residuals *= np.sqrt(rows.of.get("weights", 1.0))
     position = np.linspace(0, len(residuals) - 1, 5)
-    five = (
-        np.interp(position, np.arange(len(residuals)), np.sort(residuals)) if len(residuals) else np.empty(0)
-    )
+    five = np.interp(position, np.arange(len(residuals)), np.sort(residuals)) if len(residuals) else np.empty(0)
     return {"_residuals": tuple(five.tolist()), "_residual_rows": len(residuals)}
 
 
@@ -181,13 +177,9 @@ def _doubts(estimates: Estimates, solution: Solution, family: Family, df_resid: 
             "standard errors; merge rare levels or drop the covariate."
         )
     if not solution.converged:
-        doubts.append(
-            f"The fit did not converge in {solution.iterations} iterations: try another link or fewer terms."
-        )
+        doubts.append(f"The fit did not converge in {solution.iterations} iterations: try another link or fewer terms.")
     if family.has_dispersion and not df_resid:
-        doubts.append(
-            "There are as many coefficients as rows, so the fit is exact and has no standard errors."
-        )
+        doubts.append("There are as many coefficients as rows, so the fit is exact and has no standard errors.")
     return tuple(doubts)
 
 

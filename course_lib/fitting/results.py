@@ -31,9 +31,7 @@ class Estimates:
     beta: Array
     covariance: Array
     gamma: Array
-    spread: (
-        Array | None
-    )  # of a linear model: Var(Z @ gamma) is the dispersion times (Z @ spread)(Z @ spread)'
+    spread: Array | None  # of a linear model: Var(Z @ gamma) is the dispersion times (Z @ spread)(Z @ spread)'
     unseen: Array
 
 
@@ -150,9 +148,7 @@ class Fit:
         table = pd.concat([self.coef, self.se, self.coef / self.se, self.p_values], axis=1)
         table.columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
         expressions = self._estimates.design.formula.expressions
-        extras = "".join(
-            f", {key} {expressions[key].text}" for key in ("weights", "offset") if key in expressions
-        )
+        extras = "".join(f", {key} {expressions[key].text}" for key in ("weights", "offset") if key in expressions)
         dropped = f" ({self.n_dropped:,} more dropped for missing values)" if self.n_dropped else ""
         above = [f"{self._title()}: {self.formula}{extras}", f"Rows: {self.nobs:,}{dropped}", *self._above()]
         return Summary.of(above, table, [*self._below(), *self._doubts])
@@ -232,9 +228,7 @@ class LinearFit(Fit):
         return "Linear model"
 
     def _above(self) -> list[str]:
-        kind = (
-            "Weighted residuals" if "weights" in self._estimates.design.formula.expressions else "Residuals"
-        )
+        kind = "Weighted residuals" if "weights" in self._estimates.design.formula.expressions else "Residuals"
         sample = f" of a sample of {self._residual_rows:,} rows" if self._residual_rows < self.nobs else ""
         five = zip(("min", "1Q", "median", "3Q", "max"), self._residuals, strict=False)
         return [f"{kind}{sample}: " + ", ".join(f"{name} {number(value)}" for name, value in five)]
@@ -246,9 +240,7 @@ class LinearFit(Fit):
             f = explained / self.dispersion if self.dispersion else np.inf
             p = p_value(special.fdtrc(df, self.df_resid, f))
             lines.append(f"R-squared: {self.r_squared:.4f}, adjusted R-squared: {self.adj_r_squared:.4f}")
-            lines.append(
-                f"F-statistic: {number(f)} on {df:,} and {self.df_resid:,} degrees of freedom, p-value: {p}"
-            )
+            lines.append(f"F-statistic: {number(f)} on {df:,} and {self.df_resid:,} degrees of freedom, p-value: {p}")
         return lines
 
 
@@ -274,7 +266,5 @@ def _predict(
     if values.kept is not None:
         known, part = part, np.full((len(part), len(values.kept)), np.nan)
         part[:, values.kept] = known
-    doubtful = (
-        unseen is not None and (np.abs(design.linear_predictor(rows, unseen, offset=False)) > 1e-4).sum()
-    )
+    doubtful = unseen is not None and (np.abs(design.linear_predictor(rows, unseen, offset=False)) > 1e-4).sum()
     return {"faults": values.faults, "parts": [part], "unseen": int(doubtful)}

@@ -7,14 +7,16 @@ Memory, Parquet, Polars and Dask differ only in how they do that.
 import glob
 import operator
 import os
+import re
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial, reduce
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +25,7 @@ import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
 CHUNK_ROWS = 2**19
+QUIET_SECONDS = 2
 THREADS = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 Chunk = dict[str, pd.Series]
@@ -64,19 +67,22 @@ class Source:
         else:
             self.in_memory = False
             if pl and isinstance(data, pl.LazyFrame):
-                self.columns, self._each = _polars_errors(data.collect_schema).names(), self._lazy
+                with _naming_the_file(data):
+                    self.columns, self._each = data.collect_schema().names(), self._lazy
             elif dd and isinstance(data, dd.DataFrame):
                 self.columns, self._each = list(data.columns), self._dask
+            elif files := _parquet_files(data):
+                self.data, self.columns, self._each = files, _parquet_columns(files[0]), self._parquet
             else:
-                self.data = _parquet_files(data)
-                self.columns, self._each = _parquet_columns(self.data[0]), self._parquet
+                raise ValueError("The list of Parquet files is empty: give at least one.")
 
     def __enter__(self) -> Self:
         self._exit = ExitStack()
         # Our products are small and many. BLAS threads would only fight the threads that run the chunks.
         self._exit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
         self._pool = self._exit.enter_context(ThreadPoolExecutor(THREADS))
-        self._began, self._passes, self._chunks_a_pass = time.monotonic(), 0, None
+        self._began, self._passes = time.monotonic(), 0
+        self._chunks_a_pass: int | None = None
         self._bar: Any = None
         return self
 
@@ -104,21 +110,20 @@ class Source:
             yield running.popleft().result()
 
     def with_progress(self, results: Iterable) -> Iterator:
-        """The results of one pass. Once a fit has taken two seconds, a bar shows how far it has come."""
+        """The results of one pass. Once a fit has taken a while, a bar shows how far it has come."""
         self._passes += 1
-        done = 0
-        for done, result in enumerate(results, 1):
-            if self._bar is None and time.monotonic() - self._began > 2:
+        for done, result in enumerate(results):
+            if self._bar is None and time.monotonic() - self._began > QUIET_SECONDS:
                 from tqdm import tqdm
 
                 shape = "{desc}: chunk {n_fmt} of {total_fmt} [{elapsed}]"
-                self._bar = self._exit.enter_context(tqdm(desc="Fitting", leave=False, bar_format=shape))
+                self._bar = self._exit.enter_context(tqdm(desc="Fitting", leave=False, miniters=0, bar_format=shape))
             if self._bar is not None:
                 self._bar.desc, self._bar.total = f"Pass {self._passes}", self._chunks_a_pass
-                self._bar.n = done
-                self._bar.refresh()
+                self._bar.n = self._bar.last_print_n = done
+                self._bar.update()
             yield result
-        self._chunks_a_pass = done  # type: ignore[assignment]
+        self._chunks_a_pass = done + 1
 
     def _pandas(self, columns: list[str], function: Callable) -> Iterable:
         whole = {name: self.data[name] for name in columns}
@@ -133,20 +138,14 @@ class Source:
 
     def _polars(self, columns: list[str], function: Callable) -> Iterable:
         frame = self.data.select([self.data[name] for name in columns])
-        return self.in_threads(
-            partial(_compose, function, _from_polars), [frame[r] for r in _slices(len(frame))]
-        )
+        return self.in_threads(partial(_compose, function, _from_polars), [frame[r] for r in _slices(len(frame))])
 
-    def _lazy(self, columns: list[str], function: Callable) -> Iterable:
+    def _lazy(self, columns: list[str], function: Callable) -> Iterator:
         query = self.data.select(sys.modules["polars"].selectors.by_name(columns))
-
-        def batches() -> Iterator:
-            yield query.clear().collect()  # so that a query without rows still has a chunk
-            stream = _polars_errors(partial(query.collect_batches, chunk_size=CHUNK_ROWS))
-            while (batch := _polars_errors(partial(next, stream, None))) is not None:
-                yield batch
-
-        return self.in_threads(partial(_compose, function, _from_polars), batches())
+        with _naming_the_file(query):
+            # The empty frame is there so that a query without rows still has a chunk.
+            batches = chain([query.clear().collect()], query.collect_batches(chunk_size=CHUNK_ROWS))
+            yield from self.in_threads(partial(_compose, function, _from_polars), batches)
 
     def _parquet(self, columns: list[str], function: Callable) -> Iterable:
         for path in self.data:
@@ -159,23 +158,16 @@ class Source:
         import dask
         from distributed import default_client
 
-        parts = self.data[columns].to_delayed()
-        tasks = [dask.delayed(_in_partition)(part, function) for part in parts]
         try:
             client = default_client()
-        except ValueError:
-            results = dask.compute(*tasks)
-        else:
+        except ValueError:  # no cluster, so Dask's threads do the work
+            client = None
+        with _naming_the_file(self.data):
+            tasks = [dask.delayed(_in_partition)(part, function) for part in self.data[columns].to_delayed()]
             # The scheduler reruns the tasks of a lost worker. Adding in order keeps even the rounding the same.
-            futures = deque(client.compute(tasks))
-            results = (futures.popleft().result() for _ in tasks)
-        try:
-            for result in results:
-                yield from result
-        except (pa.ArrowException, OSError) as error:
-            raise ValueError(
-                f"Dask could not read the data, so mend or leave out the file: {error}"
-            ) from error
+            results = deque(client.compute(tasks) if client else dask.compute(*tasks))
+            while results:
+                yield from results.popleft().result() if client else results.popleft()
 
 
 @cache
@@ -213,18 +205,29 @@ def _from_polars(frame: Any) -> Chunk:
     return _from_arrow(frame.to_arrow(), unordered)
 
 
-def _polars_errors(action: Callable) -> Any:
+@contextmanager
+def _naming_the_file(frame: Any) -> Iterator[None]:
+    """Polars and Dask say that some file is corrupt, but not which. Read their files until one fails."""
+    polars = sys.modules.get("polars")
+    polars_error = polars.exceptions.PolarsError if polars else OSError
     try:
-        return action()
-    except (sys.modules["polars"].exceptions.PolarsError, OSError) as error:
-        raise ValueError(
-            f"Polars could not run the query, so check its files and columns: {error}"
-        ) from error
+        yield
+    except (pa.ArrowException, OSError, polars_error) as error:
+        if not hasattr(frame, "serialize"):
+            paths = [step.path for step in frame.expr.walk() if type(step).__name__.startswith("ReadParquet")]
+        elif "parquet" in str(error):  # only the serialised plan lists all of a query's paths
+            found = re.findall(rb"(?s)\xa5inner(?:[\xa0-\xbf]|\xd9.|\xda..)([^\0]*?\.parquet)", frame.serialize())
+            paths = list(map(os.fsdecode, dict.fromkeys(found)))
+        else:
+            paths = []
+        for file in _parquet_files([path for path in paths if "://" not in str(path)]):
+            deque(_parquet_batches(file, _parquet_columns(file)), maxlen=0)
+        raise ValueError(f"The data could not be read, so check its files and columns: {error}") from error
 
 
 def _parquet_files(data: Any) -> list[str]:
     """The files that a path, a folder, a glob or a list of them stands for."""
-    if isinstance(data, list | tuple) and data:
+    if isinstance(data, list | tuple) and all(isinstance(item, str | os.PathLike | list) for item in data):
         return [path for item in data for path in _parquet_files(item)]
     if not isinstance(data, str | os.PathLike):
         raise ValueError(

@@ -47,9 +47,7 @@ class Summary(str):
         ]
         rows, widths = list(zip(*columns, strict=True)), [max(map(len, column)) for column in columns]
         lines = [
-            "  ".join(
-                f"{cell:{side}{width}}" for cell, side, width in zip(row, "<>>>><", widths, strict=True)
-            )
+            "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, "<>>>><", widths, strict=True))
             for row in rows
         ]
         summary = cls("\n".join([*above, "", *map(str.rstrip, lines), _LEGEND, "", *below]))
@@ -80,11 +78,7 @@ def _aligned(values: np.ndarray) -> list[str]:
     """The same decimals for all, enough to give the smallest four digits; where that is too long, exponents."""
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     decimals = max(0, 3 - int(np.floor(np.log10(sizes.min())))) if len(sizes) else 0
-    style = (
-        f".{decimals}f"
-        if not len(sizes) or sizes.max() < 10.0 ** (11 - decimals) and decimals < 10
-        else ".4e"
-    )
+    style = f".{decimals}f" if not len(sizes) or sizes.max() < 10.0 ** (11 - decimals) and decimals < 10 else ".4e"
     return ["NaN" if np.isnan(value) else format(value, style) for value in values]
 
 

@@ -45,9 +45,7 @@ def survey(formula: Formula, family: Family, chunks: Chunks) -> Survey:
         columns = ", ".join(f"`{name}`" for name in formula.columns)
         raise ValueError(f"No rows are left to fit: each has a missing value in one of {columns}.")
     if not found.weighted:
-        raise ValueError(
-            f"There are no rows to fit: {'every weight is zero' if found.rows else 'the data is empty'}."
-        )
+        raise ValueError(f"There are no rows to fit: {'every weight is zero' if found.rows else 'the data is empty'}.")
     return found
 
 
@@ -61,25 +59,29 @@ def _survey_chunk(formula: Formula, family: Family, values: Values) -> Survey:
             raise ValueError(f"`{name}` must give one number for each row: check its type.")
         if isinstance(x, pd.Categorical):
             labels, codes = x.categories.to_numpy(object), x.codes[::stride]
-            # Counting every row is as much work as the fit. It is needed only if the sample misses a level.
-            if not (seen := np.bincount(codes[codes >= 0], minlength=len(labels))).all():
-                seen = np.bincount(np.maximum(x.codes, 0), minlength=len(labels))
-            used[key], orders[key], sample[key] = set(labels[seen > 0]), {tuple(labels)}, labels[codes]
+            used[key], orders[key], sample[key] = set(labels[_occurs(x, codes)]), {tuple(labels)}, labels[codes]
             check_levels(name, len(used[key]))
             continue
         sample[key] = x[..., ::stride].copy()
         if key == "weights":
-            faults[f"The weights `{name}` are negative in {{rows}}: weights must be zero or positive."] = (
-                x < 0
-            ).sum()
+            faults[f"The weights `{name}` are negative in {{rows}}: weights must be zero or positive."] = (x < 0).sum()
             weighted = int(np.count_nonzero(x))
         if key == "y" and family.name != "gaussian":
             faults[
                 f"The {family.name} family needs a response that is {family.needs}, and `{name}` is not in {{rows}}: "
                 "choose another family, or filter those rows out."
-            ] = len(x) - np.count_nonzero(family.allows(x))
+            ] = len(x) - int(family.allows(x).sum())
     dropped = 0 if values.kept is None else len(values.kept) - values.rows
     return Survey(values.rows, dropped, weighted, +faults, used, orders, sample, stride)
+
+
+def _occurs(x: pd.Categorical, sampled: np.ndarray) -> np.ndarray:
+    """Which levels occur. Counting every row is as much work as the fit, so look only for those the sample missed."""
+    seen = np.bincount(sampled[sampled >= 0], minlength=len(x.categories)) > 0
+    if len(missed := np.flatnonzero(~seen).tolist()) > 32:
+        return np.bincount(x.codes[x.codes >= 0], minlength=len(seen)) > 0
+    seen[missed] = [(x.codes == code).any() for code in missed]
+    return seen
 
 
 def _add(formula: Formula, a: Survey, b: Survey) -> Survey:

@@ -37,9 +37,7 @@ def test_agrees_with_r(case):
         assert fit.aliased == case["aliased"]
         assert [r_name(name) for name in fit.coef.dropna().index] == list(case["coef"])
         np.testing.assert_allclose(fit.coef.dropna(), list(case["coef"].values()), rtol=tolerance)
-        np.testing.assert_allclose(
-            fit.se.dropna(), list(case["se"].values()), rtol=1e-5 if "family" in case else 1e-8
-        )
+        np.testing.assert_allclose(fit.se.dropna(), list(case["se"].values()), rtol=1e-5 if "family" in case else 1e-8)
     if "rmse" in case:
         assert metrics.rmse(data.price, prediction) == pytest.approx(case["rmse"], rel=tolerance)
         assert metrics.relative_bias(data.price, prediction) == pytest.approx(case["relative_bias"], abs=1e-8)
