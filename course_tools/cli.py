@@ -1,24 +1,21 @@
 """The `course` command."""
 
-import importlib
-import pkgutil
 import sys
 
 import typer
 
-from course_tools import commands
+from course_tools.commands import build, data, grade, init, lab, mark, release
 from course_tools.project import CourseError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-
-@app.callback()
-def course() -> None:
-    """Build, teach and grade the course on linear models."""
-
-
-for module in pkgutil.iter_modules(commands.__path__):
-    app.command()(getattr(importlib.import_module(f"{commands.__name__}.{module.name}"), module.name))
+app = typer.Typer(
+    help="Build, teach and grade the course on linear models.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (init.init, build.build, lab.lab, data.data, release.release, grade.grade, mark.mark):
+    app.command()(command)
 
 
 def main() -> None:
