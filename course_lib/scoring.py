@@ -18,7 +18,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from course_lib.checks.failure import NOT_ANSWERED
 
-SECONDS_PER_CELL = 60
+SECONDS_PER_CELL = 30  # as in grading
 
 
 class NotAnAssignment(ValueError):

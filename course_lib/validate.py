@@ -31,7 +31,7 @@ def validate(name: str) -> None:
     This acts only for a person who runs the cell in an editor. When a program runs the notebook (the grader,
     nbval, or this very function) it does nothing.
     """
-    if not _run_by_a_person():
+    if not run_by_a_person():
         return
     from course_lib.scoring import NotAnAssignment, score
 
@@ -63,7 +63,7 @@ def validate(name: str) -> None:
         status.update({"text/plain": str(error)}, raw=True)
 
 
-def _run_by_a_person() -> bool:
+def run_by_a_person() -> bool:
     """Editors say which cell they are running, and can ask for input. nbclient and nbval do neither."""
     kernel = getattr(get_ipython(), "kernel", None)
     request = kernel.get_parent() if kernel else {}
