@@ -7,6 +7,7 @@
 ``formula``, ``survey``
 ``layout``, ``design``            The design matrix, which is described but never built
 ``least_squares``                 Its cross-products, and the equations that they give
+``passes``                        One pass over the data, at given coefficients
 ``irls``                          The loop that fits every model. Start reading here.
 ``likelihood``                    Null deviance and AIC
 ``summary``, ``results``          What a fit knows and shows

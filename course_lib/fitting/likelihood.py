@@ -8,9 +8,9 @@ from scipy.special import gammaln, xlog1py, xlogy
 
 from course_lib.fitting.design import Block, Rows
 from course_lib.fitting.families import Family, Link, is_linear
-from course_lib.fitting.irls import Problem, Solution, irls
+from course_lib.fitting.irls import Solution, irls
 from course_lib.fitting.least_squares import Sums, times
-from course_lib.fitting.sources import Chunks
+from course_lib.fitting.passes import Passes, Problem
 
 Array = np.ndarray
 
@@ -36,12 +36,13 @@ def _total(w: Array | None, x: Array) -> float:
     return x.sum() if w is None else w @ x
 
 
-def null_deviance(problem: Problem, chunks: Chunks, sums: Sums) -> float:
+def null_deviance(passes: Passes) -> float:
     """The deviance of the model with only its intercept, if it has one, and its offset.
 
     Without an offset that model predicts the mean m, and the deviance around any other constant c exceeds
     its deviance by exactly sum(w) * d(m, c). So no further pass is needed.
     """
+    problem, sums = passes.problem, passes.first.sums
     if "null y" in sums:
         mean = np.array(sums["null y"] / sums["null weight"])
         excess = sums["null weight"] * problem.family.deviance(mean, np.array(problem.typical))
@@ -49,7 +50,7 @@ def null_deviance(problem: Problem, chunks: Chunks, sums: Sums) -> float:
     if "null" in sums:
         return float(sums["null"])
     empty = replace(problem, design=problem.design.intercept_only(), once=_no_sums)
-    return float(irls(empty, chunks, np.ones((1, 1))).deviance)
+    return float(irls(Passes(empty, passes.chunks, np.ones((1, 1)))).deviance)
 
 
 def _no_sums(block: Block) -> Sums:
@@ -80,9 +81,9 @@ def _log_binomial(y: Array, w: Array | float, mu: Array) -> float:
     return np.sum(gammaln(m + 1) - gammaln(k + 1) - gammaln(m - k + 1) + xlogy(k, mu) + xlog1py(m - k, -mu))
 
 
-def aic(problem: Problem, chunks: Chunks, solution: Solution) -> float:
+def aic(passes: Passes, solution: Solution) -> float:
     """Minus twice the log-likelihood, plus twice the number of parameters, a dispersion among them."""
-    family, deviance, sums = problem.family, solution.deviance, solution.first
+    family, deviance, sums = passes.problem.family, solution.deviance, passes.first.sums
     penalty = 2 * (len(solution.theta) + family.has_dispersion)
     if family.has_dispersion and deviance == 0:
         return -np.inf
@@ -96,7 +97,9 @@ def aic(problem: Problem, chunks: Chunks, solution: Solution) -> float:
         return deviance - 2 * sums["constant"] + penalty
     if family.name == "poisson":
         return np.inf  # a count that is not whole has probability zero
-    return -2 * chunks.total(partial(_rounded_binomial, problem, solution.basis.B @ solution.theta)) + penalty
+    return (
+        -2 * passes.chunks.total(partial(_rounded_binomial, passes.problem, passes.basis.B @ solution.theta)) + penalty
+    )
 
 
 def _rounded_binomial(problem: Problem, gamma: Array, rows: Rows) -> float:

@@ -13,8 +13,10 @@ from course_lib.fitting import likelihood
 from course_lib.fitting.design import Design
 from course_lib.fitting.families import Family, Link, choose
 from course_lib.fitting.formula import Values, parse
-from course_lib.fitting.irls import Problem, Solution, irls
+from course_lib.fitting.irls import Solution, irls
 from course_lib.fitting.layout import columns_of, levels_of
+from course_lib.fitting.least_squares import Basis
+from course_lib.fitting.passes import Passes, Problem
 from course_lib.fitting.results import Estimates, Fit, FitWarning, LinearFit
 from course_lib.fitting.sources import Source
 from course_lib.fitting.survey import Survey, survey
@@ -98,10 +100,12 @@ def _fit(kind: type, text: str, data: Any, family: Family, link: Link, weights: 
         intercept, typical = () in formula.terms, _typical(family, link, found)
         once = partial(likelihood.first_sums, family, link, intercept, typical)
         problem = Problem(design, family, link, typical, once, kind is LinearFit and found.rows <= EXACT_RESIDUALS)
-        solution = irls(problem, chunks, design.transform(columns))
+        passes = Passes(problem, chunks, design.transform(columns))
+        solution = irls(passes)
         df_resid = found.weighted - len(solution.theta)
-        dispersion = (solution.pearson / df_resid if df_resid else np.nan) if family.has_dispersion else 1.0
-        estimates = _estimates(design, solution, dispersion, kind is LinearFit)
+        pearson = solution.last.sums.get("pearson", solution.deviance)
+        dispersion = (pearson / df_resid if df_resid else np.nan) if family.has_dispersion else 1.0
+        estimates = _estimates(passes, solution, dispersion, kind is LinearFit)
         fit = kind(
             formula=text,
             family=family,
@@ -111,13 +115,13 @@ def _fit(kind: type, text: str, data: Any, family: Family, link: Link, weights: 
             df_resid=df_resid,
             df_null=found.weighted - intercept,
             deviance=float(solution.deviance),
-            null_deviance=likelihood.null_deviance(problem, chunks, solution.first),
+            null_deviance=likelihood.null_deviance(passes),
             dispersion=float(dispersion),
-            aic=float(likelihood.aic(problem, chunks, solution)),
+            aic=float(likelihood.aic(passes, solution)),
             iterations=solution.iterations,
             converged=solution.converged,
             _estimates=estimates,
-            _doubts=_doubts(estimates, solution, family, df_resid),
+            _doubts=_doubts(estimates, passes.basis, solution, family, df_resid),
             **(_residuals(estimates, solution, found) if kind is LinearFit else {}),
         )
     for doubt in fit._doubts:
@@ -137,9 +141,10 @@ def _typical(family: Family, link: Link, found: Survey) -> float:
     return float(mean) if valid else 0.5
 
 
-def _estimates(design: Design, solution: Solution, dispersion: float, intervals: bool) -> Estimates:
-    basis, p = solution.basis, len(design.names)
-    inverse_root = solve_triangular(solution.root, np.eye(len(basis.kept)), check_finite=False)
+def _estimates(passes: Passes, solution: Solution, dispersion: float, intervals: bool) -> Estimates:
+    design, basis = passes.problem.design, passes.basis
+    p = len(design.names)
+    inverse_root = solve_triangular(passes.information(solution.last), np.eye(len(basis.kept)), check_finite=False)
     factor = solve_triangular(basis.R, inverse_root, check_finite=False)
     beta, covariance = np.full(p, np.nan), np.full((p, p), np.nan)
     beta[basis.kept] = solve_triangular(basis.R, solution.theta, check_finite=False)
@@ -149,8 +154,8 @@ def _estimates(design: Design, solution: Solution, dispersion: float, intervals:
 
 
 def _residuals(estimates: Estimates, solution: Solution, found: Survey) -> dict[str, Any]:
-    if solution.residuals:
-        residuals = np.concatenate(solution.residuals)
+    if "residuals" in solution.last.sums:
+        residuals = np.concatenate(solution.last.sums["residuals"])
     else:
         sample = {key: pd.Categorical(x) if key in found.used else x for key, x in found.sample.items()}
         rows = estimates.design.encode(Values(sample, len(sample["y"]), None, found.faults))
@@ -161,7 +166,7 @@ def _residuals(estimates: Estimates, solution: Solution, found: Survey) -> dict[
     return {"_residuals": tuple(five.tolist()), "_residual_rows": len(residuals)}
 
 
-def _doubts(estimates: Estimates, solution: Solution, family: Family, df_resid: int) -> tuple[str, ...]:
+def _doubts(estimates: Estimates, basis: Basis, solution: Solution, family: Family, df_resid: int) -> tuple[str, ...]:
     names, doubts = np.array(estimates.design.names), []
     if len(aliased := names[np.isnan(estimates.beta)]):
         doubts.append(
@@ -169,7 +174,6 @@ def _doubts(estimates: Estimates, solution: Solution, family: Family, df_resid: 
             f"{'it' if len(aliased) == 1 else 'them'} exactly, or too nearly to tell."
         )
     if solution.runaway is not None:
-        basis = solution.basis
         growth = np.abs(solve_triangular(basis.R, solution.runaway)) * np.linalg.norm(basis.R, axis=0)
         doubts.append(
             f"Separation: some responses can be predicted perfectly, so the estimates for "

@@ -362,3 +362,9 @@ def test_labels_stay_text_in_the_summary(d):
     html = lm("y ~ g", d.replace({"g": {"c": "z<script>{x}"}})).summary()._repr_html_()
     assert "z&lt;script&gt;{x}" in html
     assert "<script" not in html
+
+
+def test_gamma_regression_converges_on_very_skewed_amounts():
+    rng = np.random.default_rng(0)
+    d = pd.DataFrame({"g": rng.choice(list("abc"), 1000), "y": rng.lognormal(0, 5, 1000)})
+    close(glm("y ~ g", d, "gamma").predict({"g": list("abc")}), d.groupby("g").y.mean())
