@@ -22,7 +22,9 @@ from pathlib import Path
 import psutil
 from nbgrader.api import Gradebook
 
-sys.path[0] = str(Path(__file__).resolve().parents[1] / "tests")
+# This file has the name of the tests' folder, and must not be found in its place.
+sys.path.pop(0)
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from grading import classroom
 from grading.courses import ROOT, Course, as_bytes
 

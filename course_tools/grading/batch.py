@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from traitlets.config import LoggingConfigurable, PyFileConfigLoader
 
-from course_tools.grading import assignment, export, feedback, files, intake, layout, report, summary
+from course_tools.grading import assignment, export, feedback, files, intake, layout, report, submission, summary
 from course_tools.grading.assignment import Assignment
 from course_tools.grading.autograde import Autograde
 from course_tools.grading.results import Result, results
@@ -53,6 +53,13 @@ def _publish(
         files.write(path, feedback.page(coursedir, task, result))
     for path in set((folder / "feedback").glob("*.html")) - pages.keys():
         path.unlink()
+    from_moodle = {
+        result.student: path
+        for path, result in pages.items()
+        if submission.read_receipt(layout.submitted(coursedir, result.student, task.name)).get("from_moodle")
+    }
+    if from_moodle:
+        files.write(folder / "moodle-feedback.zip", export.moodle_zip(from_moodle))
     files.write(folder / "files.csv", export.files_table(found, nobodys))
     if found:
         files.write(folder / "report.html", report.page(task, found))

@@ -1,7 +1,8 @@
-"""Tables for a spreadsheet."""
+"""Grades and feedback in the forms that other programs take."""
 
 import csv
 import io
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -36,6 +37,15 @@ def files_table(found: list[Result], nobodys: dict[str, str]) -> bytes:
     fates = {"": nobodys} | {result.student: result.record.files for result in found}
     rows = [[student, name, str(fate)] for student in fates for name, fate in sorted(fates[student].items())]
     return table([["student", "file", "fate"], *rows])
+
+
+def moodle_zip(pages: dict[str, Path]) -> bytes:
+    """Each student's page, in the folder by which Moodle's upload of feedback files knows that student."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for student, path in pages.items():
+            archive.write(path, f"{student}_assignsubmission_file_/feedback.html")
+    return packed.getvalue()
 
 
 class Export(ExportPlugin):

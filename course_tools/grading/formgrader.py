@@ -11,6 +11,15 @@ import jinja2
 import nbconvert
 
 
+# Legible tables, and tests cut short, so that a marker scrolls less between answers.
+_STYLE = """<style>
+.rendered_html :is(td, th) { padding: 2px 10px; text-align: right; }
+.rendered_html img { max-width: 100%; }
+.nbgrader_cell:has(.nbgrader-label code) .panel-body { max-height: 6em; overflow: auto; }
+summary { cursor: pointer; }
+</style>"""
+
+
 def _inert(value: Any) -> Any:
     # Not & or ', which are harmless where Formgrader puts names, and which its scripts need as they are.
     return re.sub(r'[<>"\\]', lambda match: f"&#{ord(match[0])};", value) if isinstance(value, str) else value
@@ -28,7 +37,7 @@ class HTMLExporter(nbconvert.HTMLExporter):
         for key in ("student", "first_name", "last_name", "notebook_path"):
             resources[key] = html.escape(resources[key] or "")
         page, resources = super().from_filename(filename, resources, **options)
-        return re.sub(r'<script src="https://[^"]*mathjax[^"]*">\s*</script>', "", str(page)), resources
+        return re.sub(r'<script src="https://[^"]*mathjax[^"]*">\s*</script>', _STYLE, str(page)), resources
 
 
 def serve(root: Path, port: int, browser: bool) -> None:
@@ -55,6 +64,8 @@ def serve(root: Path, port: int, browser: bool) -> None:
         ],
         find_extensions=False,
     )
+    # Formgrader looks for an exchange on every page, and marking needs none.
+    server.log.addFilter(lambda record: not record.getMessage().startswith("Unwritable directory"))
     greeting = (
         f"Formgrader is at http://127.0.0.1:{server.port}/formgrader/gradebook?token={token}\n"
         "Marks are saved as you enter them. Stop with Ctrl+C, then run `course grade NAME`."

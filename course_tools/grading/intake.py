@@ -110,6 +110,7 @@ def _copy(owned: list[tuple[students.Owner, Entry]], folder: Path, staging: Path
                 problems.append(f"{owner.path} could not be read: {error}.")
 
     receipt: dict = {"version": 1, "late": any(owner.late for owner, _ in owned)}
+    receipt["from_moodle"] = any(owner.from_moodle for owner, _ in owned)
     receipt |= {"left_out": left_out, "problems": problems}
     receipt["digest"] = files.digest(receipt, list(map(str, contents)), *contents.values())
     # The same hand-in again leaves the folder alone, with whatever the instructor has mended in it.

@@ -21,7 +21,7 @@ def _python(source: str) -> Markup:
 
 def _with_code(text: str) -> Markup:
     """Plain text in which `names` are set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 @functools.cache

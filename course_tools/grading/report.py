@@ -7,7 +7,7 @@ from typing import Any
 
 from course_lib.checks import NOT_ANSWERED
 from course_tools.grading import pages
-from course_tools.grading.assignment import Assignment, is_test
+from course_tools.grading.assignment import Assignment
 from course_tools.grading.results import Result
 
 _MOST_BARS = 25
@@ -47,7 +47,6 @@ def _question(task: Assignment, name: str, scored: list[Result]) -> dict[str, An
     slot = task.questions[name]
     return {
         "heading": slot.heading,
-        "automatic": is_test(slot.cell),
         "waiting": len(every) - len(known),
         "blank": sum(points.hint == NOT_ANSWERED for points in every),
         "full": sum((points.earned or 0) >= points.possible for points in known) / len(known) if known else None,

@@ -9,7 +9,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 
 from course_lib.checks import NOT_ANSWERED
 from course_tools.grading import repair
-from course_tools.grading.assignment import has_points, is_test
+from course_tools.grading.assignment import grade_id, has_points, is_test
 from course_tools.grading.files import digest
 from course_tools.grading.running.execution import STOPPED
 
@@ -44,11 +44,11 @@ class ScoreCells(NbGraderPreprocessor):
             for index, cell in enumerate(nb.cells)
             if has_points(cell)
         }
-        if any(score.points == 0 and score.hint != NOT_ANSWERED for score in scores.values()):
-            for cell in nb.cells:
-                error = _error(cell)
-                if error and error.ename in _ERRORS_OF_PLACE and cell.metadata.course.role != repair.ADDED:
-                    resources["doubts"].append(f"{cell.metadata.course.place} {_ERRORS_OF_PLACE[error.ename]}.")
+        failed = {name for name, score in scores.items() if score.points == 0 and score.hint != NOT_ANSWERED}
+        last = max((index for index, cell in enumerate(nb.cells) if grade_id(cell) in failed), default=-1)
+        for cell in nb.cells[: last + 1]:
+            if (error := _error(cell)) and error.ename in _ERRORS_OF_PLACE:
+                resources["doubts"].append(f"{cell.metadata.course.place} {_ERRORS_OF_PLACE[error.ename]}.")
         return nb, resources
 
 

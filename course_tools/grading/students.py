@@ -27,6 +27,7 @@ class Owner:
     # The file's path among that student's files.
     path: PurePosixPath
     late: bool = False
+    from_moodle: bool = False
 
 
 def owners(paths: list[PurePosixPath], assignment: str, zipped: bool) -> dict[int, Owner]:
@@ -68,7 +69,7 @@ def _owner(path: PurePosixPath, assignment: str) -> Owner:
     first, *rest = (unicodedata.normalize("NFC", part) for part in path.parts)
     if match := _MOODLE.fullmatch(first):
         inner = PurePosixPath(match["file"].lstrip("."), *rest)
-        return Owner(match["student"], inner if inner.parts else PurePosixPath(first))
+        return Owner(match["student"], inner if inner.parts else PurePosixPath(first), from_moodle=True)
     if rest:
         # nbgrader's own layout has a folder for the assignment inside the student's.
         return Owner(first, PurePosixPath(*(rest[1:] if rest[0] == assignment and rest[1:] else rest)))

@@ -73,7 +73,7 @@ def open_zip(file: Path | IO[bytes]) -> zipfile.ZipFile:
 def member_path(member: zipfile.ZipInfo) -> PurePosixPath:
     """A member's path, or ValueError if it leads out of the archive."""
     path = PureWindowsPath(member.filename)
-    if path.anchor or ".." in path.parts:
+    if path.anchor or ".." in path.parts or (os.name == "nt" and ":" in member.filename):
         raise ValueError(f"the path {member.filename!r} leads out of it")
     return PurePosixPath(*path.parts)
 

@@ -135,6 +135,8 @@ def zipped(s, course):
 
 def labels_stripped(s, course):
     strip_labels(s.notebook)
+    # Without labels, a duplicated answer is just one more cell.
+    s.notes = [note for note in s.notes if note != "Duplicated"]
     s.repaired("without nbgrader's label")
 
 

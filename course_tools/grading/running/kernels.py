@@ -27,7 +27,9 @@ from course_tools.project import CourseError
 
 _LARGEST_MESSAGE = 2**27
 _START_SECONDS = 300
-_INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONUSERBASE", "HOME", "USERPROFILE", "APPDATA")
+_INHERITED: tuple[str, ...] = ("HOME", "LD_LIBRARY_PATH", "PYTHONUSERBASE")
+if sys.platform == "win32":
+    _INHERITED = ("PATH", "SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP")
 _ENVIRONMENT = {
     "NBGRADER_EXECUTION": "autograde",
     "PYTHONHASHSEED": "0",
@@ -77,8 +79,8 @@ class Kernel:
 class PlainKernels:
     """Starts each kernel as an ordinary process, on any system."""
 
-    def __init__(self) -> None:
-        self._scratch = Path(tempfile.mkdtemp(prefix="grading-")).resolve()
+    def __init__(self, temporary: str | None = None) -> None:
+        self._scratch = Path(tempfile.mkdtemp(prefix="grading-", dir=temporary)).resolve()
         self._lock = threading.Lock()
         self._closed = False
         self._running: dict[int, subprocess.Popen[bytes]] = {}
@@ -136,11 +138,9 @@ class PlainKernels:
         programs = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
         packages = str(Path(course_tools.__file__).parents[1])
         path = {} if packages.endswith("-packages") else {"PYTHONPATH": packages}
-        return {**inherited, **_ENVIRONMENT, **path, "PATH": programs}
+        return {"PATH": programs, **inherited, **_ENVIRONMENT, **path}
 
     def _address(self, connection_file: Path) -> dict[str, Any]:
-        if sys.platform == "linux":
-            return {"transport": "ipc", "ip": str(connection_file.with_name("s"))}
         return {"transport": "tcp", "ip": "127.0.0.1"}
 
     def _spawn(self, connection_file: Path, home: Path, rlimits: dict[str, int]) -> int:
@@ -177,7 +177,8 @@ class SandboxedKernels(PlainKernels):
 
     def __init__(self, private: list[Path]) -> None:
         require_sandbox()
-        super().__init__()
+        # The path of a Unix socket has room for about 100 bytes.
+        super().__init__("/tmp" if len(os.fsencode(Path(tempfile.gettempdir()).resolve())) > 60 else None)
         # A kernel's own Python processes cannot list the course folder, so they find course_lib here.
         path = self._scratch / "path"
         path.mkdir()
@@ -200,6 +201,9 @@ class SandboxedKernels(PlainKernels):
             self._closed = True
             self._server.communicate()
         super().close()
+
+    def _address(self, connection_file: Path) -> dict[str, Any]:
+        return {"transport": "ipc", "ip": str(connection_file.with_name("s"))}
 
     def _ask(self, **request: Any) -> int | None:
         assert self._server.stdin and self._server.stdout

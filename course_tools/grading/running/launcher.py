@@ -15,6 +15,7 @@ def import_course() -> None:
 
 def launch(connection_file: Path, home: Path) -> None:
     """Run an IPython kernel in `home`/work, until it is killed."""
+    import matplotlib
     import numpy as np
     import zmq
     from ipykernel.kernelapp import IPKernelApp
@@ -26,6 +27,8 @@ def launch(connection_file: Path, home: Path) -> None:
             context.setsockopt(zmq.SNDHWM, 0)
             super().init_iopub(context)
 
+    # It remembers the answer. In the new home it would list every font again, for every kernel.
+    matplotlib.get_cachedir()
     os.chdir(home / "work")
     for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "XDG_CACHE_HOME", "IPYTHONDIR"):
         os.environ[name] = str(home)
@@ -37,6 +40,8 @@ def launch(connection_file: Path, home: Path) -> None:
     app = Kernel.instance(config=config, connection_file=str(connection_file))
     app.initialize([])
     assert app.shell is not None
+    # Matplotlib does this itself only if it is imported after the shell exists.
+    app.shell.enable_matplotlib("inline")
     # exit() would stop the kernel a moment later, during somebody else's cell.
     app.shell.ask_exit = lambda: None
     # A stray `%pip install` must neither wait for a network nor cost the rest of its cell.

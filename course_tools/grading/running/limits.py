@@ -14,7 +14,7 @@ from course_tools.grading.running.scratch import size_of
 
 MB = 2**20
 _INTERVAL = 0.1
-# A second with no more processor time than this was spent waiting. A busy machine still gives us more.
+# A second with no more processor time than this was spent waiting.
 _IDLE = 0.015
 # For code that is neither busy nor idle.
 _WALL_CLOCK_FACTOR = 10
@@ -89,7 +89,7 @@ class Watch:
 
         self._cpu = max(self._cpu, _cpu_seconds(processes))
         if clock - self._second >= 1:
-            self._slept += self._cpu - self._cpu_at_second <= _IDLE
+            self._slept += self._cpu - self._cpu_at_second <= _IDLE and not _wants_to_run(processes)
             self._second, self._cpu_at_second = clock, self._cpu
         patience = _WALL_CLOCK_FACTOR * max(limits.cell_seconds, 30)
         if self.seconds > limits.cell_seconds or clock - self._started > patience:
@@ -102,6 +102,13 @@ def _cpu_seconds(processes: list[psutil.Process]) -> float:
         with contextlib.suppress(psutil.Error):
             total += sum(process.cpu_times()[:4])
     return total
+
+
+def _wants_to_run(processes: list[psutil.Process]) -> bool:
+    """Only Linux tells a process that waits for the processor from one that sleeps."""
+    with contextlib.suppress(psutil.Error):
+        return sys.platform == "linux" and any(each.status() == psutil.STATUS_RUNNING for each in processes)
+    return False
 
 
 def _memory(processes: list[psutil.Process]) -> int:
