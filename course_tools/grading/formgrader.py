@@ -10,7 +10,6 @@ from typing import Any
 import jinja2
 import nbconvert
 
-
 # Legible tables, and tests cut short, so that a marker scrolls less between answers.
 _STYLE = """<style>
 .rendered_html :is(td, th) { padding: 2px 10px; text-align: right; }

@@ -36,6 +36,7 @@ _ENVIRONMENT = {
     "PYTHONUTF8": "1",
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     "TQDM_DISABLE": "1",
+    "JOBLIB_MULTIPROCESSING": "0",
     "PYDEVD_DISABLE_FILE_VALIDATION": "1",
     # Submissions run side by side. One thread each also gives the same sums on every machine.
     "OMP_NUM_THREADS": "1",
