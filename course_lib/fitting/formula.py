@@ -114,23 +114,24 @@ def parse(text: str, source: Source, scope: Mapping[str, Any], **extras: str | N
         return translate(factor.expr, source, scope)
 
     terms = [[f for f in term.factors if str(term) != "1"] for term in sides.rhs]
-    factors = list(dict.fromkeys(factor for term in terms for factor in term))
+    keys = {factor: key for key, factor in enumerate(dict.fromkeys(factor for term in terms for factor in term))}
     if not terms:
         raise ValueError(f"The formula {text!r} has nothing to fit: give it an intercept or a covariate.")
     expressions: dict[Key, Expression] = {"y": expression(next(iter(sides.lhs)).factors[0])}
-    expressions.update(enumerate(map(expression, factors)))
+    expressions.update(enumerate(map(expression, keys)))
     for key, code in extras.items():
         if code is not None and not isinstance(code, str):
             raise ValueError(f"`{key}` is the name of a column, or an expression in columns: add it to the data.")
         if code is not None:
             expressions[key] = translate(code, source, scope)
-    return Formula(text, expressions, tuple(tuple(map(factors.index, term)) for term in sorted(terms, key=len)))
+    return Formula(text, expressions, tuple(tuple(keys[f] for f in term) for term in sorted(terms, key=len)))
 
 
 def _nodes(tree: Any) -> Iterator[Any]:
-    yield tree
-    for branch in getattr(tree, "args", ()):
-        yield from _nodes(branch)
+    waiting = [tree]  # not recursion: a sum of a thousand terms is a tree a thousand deep
+    while waiting:
+        yield (node := waiting.pop())
+        waiting.extend(getattr(node, "args", ()))
 
 
 def _check_operators(text: str, tree: Any) -> None:

@@ -368,3 +368,9 @@ def test_gamma_regression_converges_on_very_skewed_amounts():
     rng = np.random.default_rng(0)
     d = pd.DataFrame({"g": rng.choice(list("abc"), 1000), "y": rng.lognormal(0, 5, 1000)})
     close(glm("y ~ g", d, "gamma").predict({"g": list("abc")}), d.groupby("g").y.mean())
+
+
+def test_a_formula_of_a_thousand_terms():
+    d = pd.DataFrame(np.random.default_rng(0).normal(size=(1100, 1001))).add_prefix("x")
+    fit = lm("x0 ~ 0 + " + " + ".join(d.columns[1:]), d)
+    close(fit.coef, np.linalg.lstsq(d.iloc[:, 1:], d.x0)[0], atol=1e-9)
