@@ -49,7 +49,7 @@ def course(tmp_path):
 @pytest.fixture
 def address(course, tmp_path):
     """That of `course lab`, for a user who has never run Jupyter."""
-    own = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")}
+    own = {name: str(tmp_path / name) for name in ("JUPYTER_DATA_DIR", "IPYTHONDIR")}
     command = [sys.executable, "-c", "from course_tools.cli import main; main()", "lab", "--no-browser"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
     with subprocess.Popen([*command, "--port=0"], cwd=course, env=os.environ | own, **pipes) as lab:
@@ -100,11 +100,13 @@ def test_a_student_reads_a_chapter_answers_a_question_and_validates(page):
     chapter = follow(page, "02-loss.ipynb")
     prose = chapter.locator(".jp-MarkdownCell .myst")
     expect(prose.last).to_have_text("The price is first ….")
+    expect(chapter.locator(".myst-RenderedExpression").first).to_have_text("…")
     assert not re.search(r"\{eval\}|\{term\}|:::|```|_numbers|num\(", " ".join(prose.all_text_contents()))
 
     run_all(page)
     expect(prose.last).to_have_text("The price is first 1.")
     expect(prose.filter(has_text=f"averaged {num(datasets.wine().AGST[0])} °C")).to_have_count(1)
+    expect(chapter.locator(".myst-RenderedExpression", has_text="…")).to_have_count(0)
     expect(chapter.locator(".jp-OutputArea img").first).to_be_attached()
     expect(chapter.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
 

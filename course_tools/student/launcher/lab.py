@@ -1,6 +1,7 @@
 """JupyterLab on the student's folder."""
 
 import os
+import shutil
 import signal
 import subprocess
 from collections.abc import Mapping
@@ -25,8 +26,10 @@ def prepare(folder: Path, originals: Mapping[str, bytes], restore_command: str) 
 
 def serve(python: Path, folder: Path, *, browser: bool, port: int) -> int:
     """Run JupyterLab on loopback until the student stops it, and give its exit status."""
+    # Settings of its own, so that none made for other work can change or expose this server.
+    settings = shutil.copytree(Path(__file__).with_name("jupyter"), folder / ".jupyter", dirs_exist_ok=True)
     environment = os.environ | {
-        "JUPYTER_CONFIG_PATH": str(Path(__file__).with_name("jupyter")),
+        "JUPYTER_CONFIG_DIR": str(settings),
         # A kernel called python3 that was once installed for the user must not take the place of ours.
         "JUPYTER_PREFER_ENV_PATH": "1",
         "PATH": os.pathsep.join([str(python.parent), os.environ.get("PATH", os.defpath)]),
