@@ -36,15 +36,11 @@ finally:
 def missing() -> str | None:
     """A sentence on what must be installed before H2O can run here, or None if nothing."""
     if importlib.util.find_spec("h2o") is None:
-        return (
-            "H2O is not installed: run `pip install h2o` (with students.zip: `python start.py large-data`)."
-        )
+        return "H2O is not installed: run `pip install h2o` (with students.zip: `python start.py large-data`)."
     java = shutil.which("java")
     # macOS has a `java` that only says that there is no Java.
     if java is None or subprocess.run([java, "-version"], capture_output=True, check=False).returncode:
-        return (
-            "H2O needs Java: install Java 17, for example from adoptium.net, so that `java -version` works."
-        )
+        return "H2O needs Java: install Java 17, for example from adoptium.net, so that `java -version` works."
     return None
 
 

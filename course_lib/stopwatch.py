@@ -17,7 +17,7 @@ class Stopwatch:
     >>> watch = Stopwatch()
     >>> with watch("nap"):  # doctest: +ELLIPSIS
     ...     time.sleep(0.01)
-    nap: ... s
+    nap: ...s
     >>> list(watch.seconds)
     ['nap']
     """
@@ -44,4 +44,4 @@ class Stopwatch:
             done.set()
         self.seconds[label] = seconds
         self.peak_gb[label] = max(*held, process.memory_info().rss) / 1e9
-        print(f"{label}: {seconds:.{3 if seconds < 0.1 else 2}f} s")
+        print(f"{label}: {seconds:.2f} s" if seconds >= 0.1 else f"{label}: {1000 * seconds:.1f} ms")

@@ -49,7 +49,7 @@ def prepare(trips: Trips, zones: Sequence[int] | None = None) -> pl.LazyFrame:
 
 
 def keep_plausible(trips: pl.LazyFrame) -> pl.LazyFrame:
-    """Add `duration` in minutes, and keep trips of 1 to 120 minutes and 0.2 to 100 miles."""
+    """Add `duration` in minutes, and drop trips of implausible time or length."""
     elapsed = pl.col("tpep_dropoff_datetime") - pl.col("tpep_pickup_datetime")
     return trips.with_columns(duration=elapsed.dt.total_seconds() / 60).filter(
         pl.col("duration").is_between(1, 120),
@@ -147,9 +147,7 @@ def _files(patterns: Files) -> list[Path]:
         path = Path(pattern).expanduser()
         matches = [path] if path.is_file() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
         if not matches or any(match.is_dir() for match in matches):
-            raise ValueError(
-                f"{pattern} names no file: give Parquet files, or a glob such as 'taxi/*.parquet'."
-            )
+            raise ValueError(f"{pattern} names no file: give Parquet files, or a glob such as 'taxi/*.parquet'.")
         files += matches
     if not files:
         raise ValueError("The list of taxi files is empty: give at least one Parquet file.")

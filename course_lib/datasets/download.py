@@ -13,8 +13,7 @@ from course_lib.datasets import published
 from course_lib.datasets.store import folder, path_of, written_atomically
 
 CAR_URL = (
-    "https://raw.githubusercontent.com/mayer79/ml_lecture/"
-    "7ea77dc2aa8a8453e606d8b0bdf5ae7121a91aa5/py/dataCar.parquet"
+    "https://raw.githubusercontent.com/mayer79/ml_lecture/7ea77dc2aa8a8453e606d8b0bdf5ae7121a91aa5/py/dataCar.parquet"
 )
 CAR_SHA256 = "61c4a22488f41f66ee0176e32d58e584ee8a02731df34ef19e67ec34fdd68e40"
 TAXI_URL = "https://d37ci6vzurychx.cloudfront.net/trip-data/yellow_tripdata_{month}.parquet"

@@ -107,9 +107,7 @@ def _claim_counts(cars: pd.DataFrame, risk: np.ndarray, rng: np.random.Generator
 
 
 def _deal(claims: float, chance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    return np.diff(np.floor(np.cumsum(chance) / chance.sum() * claims + rng.random()), prepend=0).astype(
-        "int32"
-    )
+    return np.diff(np.floor(np.cumsum(chance) / chance.sum() * claims + rng.random()), prepend=0).astype("int32")
 
 
 def _costs(counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -92,9 +92,7 @@ def _trips(sample: pa.Table, donors: pd.DataFrame, donor: np.ndarray, rng: np.ra
         "fare_amount": fare,
         "total_amount": (fare + given["other_charges"]).round(2),
     }
-    columns = {
-        name: drawn[name] if name in drawn else sample[name].take(donor) for name in sample.column_names
-    }
+    columns = {name: drawn[name] if name in drawn else sample[name].take(donor) for name in sample.column_names}
     return pa.table(columns).cast(sample.schema)
 
 
@@ -175,9 +173,5 @@ def _duration_model(clean: pd.DataFrame, weight: pd.Series) -> tuple[pd.Series, 
     residual = clean["log_duration"] - level - coef["log_distance"] * clean["log_distance"]
     level += effect["pu_loc"].fillna(residual.groupby(clean["pu_loc"]).transform("mean"))
     means, unprinted = published.TAXI_SUMMARY.loc["mean"], effect["pu_loc"].isna()
-    gap = (
-        means["log_duration"]
-        - coef["log_distance"] * means["log_distance"]
-        - np.average(level, weights=weight)
-    )
+    gap = means["log_duration"] - coef["log_distance"] * means["log_distance"] - np.average(level, weights=weight)
     return level + unprinted * gap / np.average(unprinted, weights=weight), coef["log_distance"]

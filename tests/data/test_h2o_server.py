@@ -18,10 +18,10 @@ def java_below(pid=None):
 @needs_h2o
 def test_h2o_agrees_with_us_stays_on_loopback_and_stops_on_an_error(tmp_path):
     trips = taxi.prepare(datasets.taxi_sample()).collect()
-    trips.write_parquet(tmp_path / "trips.parquet")
+    trips.write_parquet(tmp_path / "trips é.parquet")
     factors = ["weekday", "pu_hour", "pu_loc"]
     with pytest.raises(ZeroDivisionError), h2o_server.h2o_server(memory_gb=1) as h2o:
-        frame = h2o.import_file(str(tmp_path / "trips.parquet"))
+        frame = h2o.upload_file(str(tmp_path / "trips é.parquet"))
         model = h2o.estimators.H2OGeneralizedLinearEstimator(lambda_=0, compute_p_values=True)
         model.train(["log_distance", *factors], "log_duration", frame)
         theirs = model.coef()
@@ -46,9 +46,7 @@ def test_h2o_agrees_with_us_stays_on_loopback_and_stops_on_an_error(tmp_path):
 def test_java_ends_when_python_is_killed(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     code = "from course_lib.h2o_server import *\nwith h2o_server(1):\n print('up', flush=True)\n input()"
-    with subprocess.Popen(
-        [sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as kernel:
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as kernel:
         assert kernel.stdout.readline().strip() == b"up"
         (java,) = java_below(kernel.pid)
         kernel.kill()

@@ -42,9 +42,7 @@ def test_only_months_are_months(month):
 
 
 def test_importing_the_loaders_leaves_the_heavy_libraries_alone():
-    code = (
-        "import sys, course_lib.datasets; print({'pooch', 'polars', 'requests', 'dask'} & set(sys.modules))"
-    )
+    code = "import sys, course_lib.datasets; print({'pooch', 'polars', 'requests', 'dask'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").strip() == "set()"
 
 
