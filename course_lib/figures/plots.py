@@ -57,8 +57,8 @@ mpl.rcParams.update(
 
 
 def shades(count: int) -> list[str]:
-    """Colours for `count` ordered levels, from purple through blue and green to yellow."""
-    return [to_hex(colour) for colour in mpl.colormaps["viridis"](np.linspace(0.05, 0.9, count))]
+    """Colours for `count` ordered levels, from purple through blue to green. Yellow would fade into the page."""
+    return [to_hex(colour) for colour in mpl.colormaps["viridis"](np.linspace(0.05, 0.72, count))]
 
 
 def show(title: str, *, alt: str) -> Display:

@@ -12,8 +12,8 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
 from sphinx.util.osutil import copyfile, relative_uri
 
-from course_tools.site import staging
-from course_tools.site.pages import WELCOME, read_contents
+from course_tools.site import glossary, staging
+from course_tools.site.pages import GLOSSARY, WELCOME, read_contents
 
 STATIC = Path(__file__).parent / "static"
 MATHJAX = "tex-svg-full.js"
@@ -68,6 +68,17 @@ def _fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
             )
 
 
+def _explain_terms(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    """A term shows its definition to a pointer that rests on it."""
+    if GLOSSARY not in app.env.found_docs:
+        return
+    tooltips = glossary.tooltips(Path(app.env.doc2path(GLOSSARY)).read_text(encoding="utf-8"))
+    by_anchor = {nodes.make_id(f"term-{term}"): tooltip for term, tooltip in tooltips.items()}
+    for link in doctree.findall(nodes.reference):
+        if tooltip := by_anchor.get(link.get("refuri", "").partition("#")[2].lower()):
+            link["reftitle"] = tooltip
+
+
 def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
     title = doctree.next_node(nodes.title)
     if title is None or app.env.docname == WELCOME or "kernelspec" not in app.env.metadata[app.env.docname]:
@@ -98,6 +109,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("autodoc-process-docstring", _convert_docstring)
     app.connect("doctree-read", _fold_solutions)
     app.connect("doctree-read", _offer_notebook)
+    app.connect("doctree-resolved", _explain_terms)
     # Sphinx sees no maths in a quiz or a title, and would leave MathJax off the page.
     app.set_html_assets_policy("always")
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,18 +1,21 @@
 """The chapters as notebooks for JupyterLab: the site's downloads, `course lab` and students.zip alike."""
 
 import re
-import textwrap
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
+from course_tools.site import glossary
 from course_tools.site.pages import EVAL, GLOSSARY, PENDING, WELCOME, Page, read_contents
 
 _TERM = re.compile(r"\{term\}`(?P<words>[^`<]+?)(?:\s*<(?P<term>[^`>]+)>)?`")
-_GLOSSARY = re.compile(r"^```\{glossary\}\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-_ENTRY = re.compile(r"^(\w.*)\n((?: +.*\n)+)", re.MULTILINE)
 _FOLDED = {"hide-input", "remove-input", "hide-cell", "remove-cell", "solution"}
+# Running a cell reveals its output, even a folded one's. This hides a solution's for as long as its code is folded.
+_HIDE_OUTPUT = (
+    'display({"text/html": "<style class=course-solution>'
+    '.jp-Cell:has(.jp-InputPlaceholder) .jp-OutputArea:has(.course-solution) {display: none}</style>"}, raw=True)'
+)
 _RUN_FIRST = f"*Choose **Run → Run All Cells** first: that draws the figures and fills in each “{PENDING}”.*"
 
 
@@ -36,11 +39,12 @@ def export_notebooks(root: Path) -> dict[str, str]:
 def export_notebook(page: Page, neighbours: list[Page]) -> str:
     notebook = page.notebook()
     notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
+    tooltips = glossary.tooltips("".join(other.text for other in neighbours if other.name == GLOSSARY))
     cells = [nbformat.v4.new_markdown_cell(_RUN_FIRST, id="run-first")] if page.has_code else []
     for number, cell in enumerate(notebook.cells):
         if cell.cell_type == "markdown":
-            text = _GLOSSARY.sub(_headings, cell.source)
-            cell.source = _link_terms(_link_pages(text, page, neighbours), neighbours)
+            text = glossary.as_headings(cell.source)
+            cell.source = _link_terms(_link_pages(text, page, neighbours), tooltips)
             if EVAL.search(cell.source):
                 cells.append(_values_cell(cell, f"_text_{number}"))
         elif _FOLDED.intersection(cell.metadata.get("tags", [])):
@@ -64,14 +68,14 @@ def _link_pages(text: str, page: Page, neighbours: list[Page]) -> str:
     return page.relink(text, link)
 
 
-def _link_terms(text: str, neighbours: list[Page]) -> str:
-    has_glossary = any(page.name == GLOSSARY for page in neighbours)
-    return _TERM.sub(r"[\g<words>](glossary.ipynb)" if has_glossary else r"\g<words>", text)
+def _link_terms(text: str, tooltips: dict[str, str]) -> str:
+    """jupyterlab-myst ignores a link's anchor and title, so the definition rides on an abbreviation."""
 
+    def link(match: re.Match[str]) -> str:
+        tooltip = tooltips.get(" ".join((match["term"] or match["words"]).lower().split()))
+        return f"[{{abbr}}`{match['words']} ({tooltip})`](glossary.ipynb)" if tooltip else match["words"]
 
-def _headings(glossary: re.Match[str]) -> str:
-    """Headings in place of Sphinx's glossary, so that JupyterLab's table of contents lists the terms."""
-    return "\n".join(f"### {term}\n\n{textwrap.dedent(body)}" for term, body in _ENTRY.findall(glossary[1]))
+    return _TERM.sub(link, text)
 
 
 def _values_cell(text: NotebookNode, name: str) -> NotebookNode:
@@ -95,6 +99,6 @@ def _fold(cell: NotebookNode) -> None:
     cell.metadata["jupyter"] = {"source_hidden": True}
     # JupyterLab shows the first line of a folded cell.
     if "solution" in cell.metadata["tags"]:
-        cell.source = f"# The solution's code: click to unfold\n{cell.source}"
+        cell.source = f"# The solution: click to unfold\n{_HIDE_OUTPUT}\n{cell.source}"
     elif not cell.source.startswith("#"):
         cell.source = f"# Click to unfold the code\n{cell.source}"

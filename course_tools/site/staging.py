@@ -59,6 +59,10 @@ def linked(page: Page, text: str, contents: Contents, preview: bool) -> str:
     included = {other.path: other for other in contents.pages}
 
     def link(file: Path, words: str, anchor: str) -> str | None:
+        if file in included and included[file].name == "reference/assignments" and anchor:
+            # Each released assignment is a label on that page, and Markdown reaches a label without a file.
+            released = (page.root / "exercises" / anchor[1:]).is_dir()
+            return f"[{words}]({anchor})" if released else words
         if file in included:
             return f"[{words}](/{staged_name(included[file])}{anchor})"
         # A link to no file at all is a slip, which Sphinx will report.

@@ -9,13 +9,13 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from course_tools.site import notebooks
+from course_tools.site import glossary, notebooks
 from course_tools.site.pages import read_contents
 from course_tools.site.results import obstacle
 
 RUNNABLE = [page for page in notebooks.exported_pages(read_contents(Path(__file__).parents[2]).pages) if page.has_code]
 # All the roles and directives in chapters that jupyterlab-myst can show.
-UNDERSTOOD = {"eval", "admonition", "dropdown", "note", "tip", "warning", "important", "math"}
+UNDERSTOOD = {"eval", "abbr", "admonition", "dropdown", "note", "tip", "warning", "important", "math"}
 export_notebooks = cache(notebooks.export_notebooks)
 
 
@@ -65,6 +65,15 @@ def test_text_keeps_the_value_that_a_name_had_at_its_place(book):
     stored = [entry["expression"] for cell in cells for entry in cell.metadata.get("user_expressions", [])]
     assert stored == re.findall(r"\{eval\}`(.+?)`", "\n".join(cell.source for cell in cells))
     assert [eval(expression, names) for expression in stored] == [1, 2, 10]
+
+
+def test_every_term_has_a_plain_first_sentence_for_its_tooltip(root):
+    text = (root / "book" / "reference" / "glossary.md").read_text(encoding="utf-8")
+    terms = {term.lower() for term in re.findall(r"^### (.+)", glossary.as_headings(text), re.MULTILINE)}
+    assert set(glossary.tooltips(text)) == terms
+    assert (
+        "{abbr}`residual (The observed response minus the prediction)`" in export_notebooks(root)["01-baseline.ipynb"]
+    )
 
 
 def test_a_quiz_is_folded_behind_a_line_that_gives_nothing_away(book):

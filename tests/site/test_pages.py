@@ -102,7 +102,7 @@ def test_a_chapter_has_all_its_parts(site, chapter):
     assert "Time:" in article.select_one(".admonition.tip").text
     assert article.select("#practice details.sd-dropdown")
     assert article.select("#take-aways li")
-    assert article.select(".std-term")
+    assert article.select("a[title] > .std-term")
     assert "Question(" not in article.text
     if not obstacle(chapter):
         assert len(article.select(".course-quiz > li")) >= 3

@@ -1,0 +1,22 @@
+"""The glossary's entries, for the places where Sphinx does not show them."""
+
+import re
+import textwrap
+
+_DIRECTIVE = re.compile(r"^```\{glossary\}\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+_ENTRY = re.compile(r"^(\w.*)\n((?: +.*\n)+)", re.MULTILINE)
+
+
+def as_headings(text: str) -> str:
+    """Headings in place of the directive, so that JupyterLab's table of contents lists the terms."""
+    return _DIRECTIVE.sub(
+        lambda found: "\n".join(f"### {term}\n\n{textwrap.dedent(body)}" for term, body in _ENTRY.findall(found[1])),
+        text,
+    )
+
+
+def tooltips(text: str) -> dict[str, str]:
+    """The first sentence of each entry, by its term in lower case, unless that sentence is more than plain words."""
+    entries = _ENTRY.findall("".join(_DIRECTIVE.findall(text)))
+    firsts = {term.strip().lower(): " ".join(body.split()).split(". ")[0] for term, body in entries}
+    return {term: first for term, first in firsts.items() if not re.search(r"[$`()\[\]]", first)}
