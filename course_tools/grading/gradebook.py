@@ -41,7 +41,7 @@ class Record:
     repairs: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
-    # The automatic points before and after the last regrading that changed them.
+    # The automatic points before and after the last regrading, if it changed them.
     regraded: list[float | None] = field(default_factory=list)
     # These are by grade_id.
     hints: dict[str, str] = field(default_factory=dict)
@@ -115,7 +115,7 @@ class Book(api.Gradebook):
         record.retired = old.retired
         record.outdated |= {cell: mark for cell, mark in old.outdated.items() if cell not in scores}
         after = sum(score.points or 0 for score in scores.values()) if record.scored else None
-        record.regraded = [before, after] if old.answers and before != after else old.regraded
+        record.regraded = [before, after] if old.answers and before != after else []
         self.put_record(name, student, record)
         self.db.commit()
 

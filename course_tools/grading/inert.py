@@ -48,8 +48,11 @@ _CLEANER = nh3.Cleaner(
 
 
 def _maths(tex: str, options: dict[str, Any]) -> str:
+    # Macros can be made to expand without end.
+    if re.search(r"\\(?:def|(?:re)?new[a-z]+)(?<!newline)\b", tex):
+        return f"<code>{html.escape(tex)}</code>"
     try:
-        # The converter passes text through as it is, and knows `aligned` only by another name.
+        # The converter knows `aligned` only by another name.
         known = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", tex)
         return tex_to_mathml(known, display="block" if options["display_mode"] else "inline")
     except Exception:
@@ -63,10 +66,14 @@ def _markdown(with_html: bool) -> MarkdownIt:
     return parser.use(dollarmath_plugin, renderer=_maths, double_inline=True, allow_digits=False)
 
 
-@functools.lru_cache(maxsize=128)
 def from_markdown(source: str, with_html: bool = False) -> str:
     """Safe HTML. Tags in the source show as text unless `with_html`, so that "x<y and y>z" loses nothing."""
     return _CLEANER.clean(_markdown(with_html).render(source))
+
+
+@functools.lru_cache(maxsize=256)
+def _from_instructor(source: str) -> str:
+    return from_markdown(source, with_html=True)
 
 
 def _picture(bundle: Any) -> tuple[str, str] | None:
@@ -95,7 +102,8 @@ def _inert_data(data: dict[str, Any]) -> dict[str, str]:
 
 def _attach(page: str, attachments: dict[str, Any]) -> str:
     def embed(match: re.Match[str]) -> str:
-        picture = _picture(attachments.get(unquote(match[1])))
+        # Once each, so that a page cannot grow far beyond its notebook.
+        picture = _picture(attachments.pop(unquote(match[1]), None))
         return "(data:{};base64,{})".format(*picture) if picture else match[0]
 
     return re.sub(r"\(attachment:([^)]+)\)", embed, page)
@@ -112,8 +120,8 @@ def make_inert(cell: NotebookNode) -> None:
     if cell.cell_type == "raw":
         page = f"<pre>{html.escape(cell.source)}</pre>"
     else:
-        source = _attach(cell.source, cell.pop("attachments", {}))
-        page = from_markdown(source, with_html=cell.metadata.course.role not in BY_STUDENT)
+        source = _attach(cell.source, dict(cell.pop("attachments", {})))
+        page = from_markdown(source) if cell.metadata.course.role in BY_STUDENT else _from_instructor(source)
     # Formgrader reads the cell as Markdown again. One line of HTML passes through that unchanged.
     cell.cell_type, cell.source = "markdown", "<div>" + re.sub("[\r\n]", "&#10;", page) + "</div>"
 

@@ -33,6 +33,12 @@ def take_in(coursedir: CourseDirectory, name: str, source: Path) -> dict[str, st
     submitted = Path(coursedir.root, coursedir.submitted_directory).resolve()
     source = source.resolve()
     if source == submitted:
+        loose = (path for pattern in ("[!.]*", "[!.]*/[!.]*") for path in source.glob(pattern) if path.is_file())
+        if stray := next(loose, None):
+            raise CourseError(
+                f"{stray} is not in submitted/STUDENT/{name}/, where nbgrader looks: "
+                "move the submissions to a folder of their own, and name that."
+            )
         return {}
     if submitted in source.parents or source in submitted.parents:
         raise CourseError(f"{source} overlaps submitted/: put the submissions in a folder of their own.")

@@ -1,5 +1,7 @@
 """Formgrader, the feedback and the report in real Chromium."""
 
+import base64
+import io
 import re
 import shutil
 import urllib.error
@@ -9,6 +11,7 @@ from urllib.parse import quote, urlsplit
 import psutil
 import pytest
 from grading.courses import Course, as_bytes, insert_after, needs_sandbox
+from matplotlib.image import imsave
 from playwright.sync_api import expect, sync_playwright
 
 from course_tools.grading import layout
@@ -33,11 +36,19 @@ raise ValueError(tag)
 """
 
 
+def picture():
+    file = io.BytesIO()
+    imsave(file, [[0, 1, 0]], format="png")
+    return file.getvalue()
+
+
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     course = Course(tmp_path_factory.mktemp("browser") / "my côurse")
     hint = f"def square(x):\n    raise CheckFailed('<img src=x onerror={RUN}>')"
     notebook = insert_after(course.answered(why=MARKDOWN, square=hint), "setup", OUTPUTS)
+    pasted = {"a b.png": {"image/png": base64.b64encode(picture()).decode()}}
+    insert_after(notebook, "setup", "![pasted](attachment:a%20b.png)", "markdown").cells[2].attachments = pasted
     notebook.cells.append({"cell_type": "raw", "metadata": {}, "source": f"<script>{RUN}</script>"})
     course.hand_in(STUDENT, notebook, f"<img src=x onerror={RUN}>.ipynb")
     course.grade()
@@ -109,6 +120,7 @@ def test_marks_reach_the_grades_and_scripts_stay_inert(course, address, page):
     expect(page.get_by_text("4.5 of 9")).to_be_visible()
     expect(page.locator("strong")).to_have_text("how")
     expect(page.locator("math", has_text="β")).to_be_visible()
+    expect(page.get_by_alt_text("pasted")).to_have_js_property("naturalWidth", 3)
     assert "model's words" not in page.content()
     assert page.locator("script, link").count() == 0
 

@@ -86,6 +86,13 @@ def test_input_that_is_no_batch(course, name, message):
         intake.take_in(course.coursedir, "demo", course.root / name)
 
 
+def test_loose_files_in_submitted_are_not_passed_over(course):
+    course.hand_in("a", b"{}")
+    course.inbox.rename(course.root / "submitted")
+    with pytest.raises(CourseError, match="folder of their own"):
+        intake.take_in(course.coursedir, "demo", course.root / "submitted")
+
+
 def test_links_empty_folders_and_litter_are_accounted_for(course):
     (course.inbox / "empty").mkdir(parents=True)
     (course.inbox / "link").mkdir()

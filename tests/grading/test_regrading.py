@@ -74,6 +74,9 @@ def test_the_assignment_can_change_after_marking(course, capsys):
     listed = capsys.readouterr().out.partition("Changed by regrading")[2]
     assert "lucky  5 → 3" in listed and "right" not in listed
 
+    course.grade(force=True)
+    assert "Changed by regrading" not in capsys.readouterr().out
+
     # One question goes and another comes, with a test that the solution itself fails.
     changed.cells[-2:] = question("cube", "x * x * x", 9, 0, 1)
     nbformat.write(changed, course.solution)

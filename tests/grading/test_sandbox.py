@@ -1,5 +1,6 @@
 """What submitted code can reach and use. Every target is a file, server or process that the test made."""
 
+import contextlib
 import json
 import os
 import socket
@@ -7,13 +8,15 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest
 from grading.courses import SECRET, Course, cell, insert_after, needs_sandbox
 
 from course_tools.grading import layout
-from course_tools.grading.running import sandbox
+from course_tools.grading.running import limits, sandbox
+from course_tools.grading.running.kernels import SandboxedKernels
 
 pytestmark = needs_sandbox
 
@@ -152,16 +155,34 @@ print(found > 0)
     assert printed(course, "curious") == ["False\n", "True\n", "False\n"]
 
 
-def test_the_fork_server_starts_no_pool_of_threads():
-    code = "import sys; from course_tools.grading.running import forkserver as f; f.preload(); print(*sys.modules)"
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True)
-    assert "course_lib.fitting.models" in result.stdout.split()
-    assert "polars" not in result.stdout.split()
+def test_the_fork_server_has_one_thread():
+    with contextlib.closing(SandboxedKernels([])) as kernels, kernels.start({}, {}) as kernel:
+        assert kernel.process.parent().num_threads() == 1
+
+
+def test_waiting_for_a_busy_machine_is_not_counted_as_time(monkeypatch):
+    clock, process = [0.0], mock.Mock(pid=os.getpid())
+    monkeypatch.setattr(limits, "time", mock.Mock(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(limits, "size_of", lambda *_: 0)
+    process.cpu_times = lambda: (clock[0] / 100, 0, 0, 0)
+    process.memory_info.return_value.rss = 0
+    watch = limits.Watch(mock.Mock(processes=lambda: [process]), limits.Limits())
+
+    def spend(seconds, status):
+        process.status.return_value = status
+        for _ in range(seconds):
+            clock[0] += 1
+            watch.check()
+
+    spend(200, psutil.STATUS_RUNNING)
+    assert watch.seconds == pytest.approx(2)
+    with pytest.raises(limits.Stopped, match="30 seconds"):
+        spend(30, psutil.STATUS_SLEEPING)
 
 
 def test_limits_stop_only_the_cell_and_nothing_is_left_behind(tmp_path):
-    limits = "c.Limits.cell_seconds = 3\nc.Limits.disk_mb = 5\nc.Limits.processes = 4\nc.Limits.stopped_cells = 2"
-    course = Course(tmp_path, settings=limits)
+    low = "c.Limits.cell_seconds = 3\nc.Limits.disk_mb = 5\nc.Limits.processes = 4\nc.Limits.stopped_cells = 2"
+    course = Course(tmp_path, settings=low)
     marker = f"60.{os.getpid()}"
     sleeper = f"import subprocess\nsubprocess.Popen(['sleep', '{marker}'], start_new_session=True)\n"
     cases = {

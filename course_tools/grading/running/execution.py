@@ -16,6 +16,7 @@ STOPPED = "CellStopped"
 _KEPT_TEXT = 20_000
 _KEPT_BYTES = 4_000_000
 _KEPT_OUTPUTS = 100
+_KEPT_BYTES_IN_ALL = 40_000_000
 _SHOWN = {"stream", "display_data", "execute_result", "update_display_data"}
 
 
@@ -53,7 +54,7 @@ class GuardedExecute(Execute):
 
     def _run_notebook(self, resources: Any, stopped: dict[int, str]) -> tuple[int, Stopped] | None:
         self.reset_execution_trackers()
-        resources["succeeded"] = set()
+        resources["succeeded"], self._bytes_in_all = set(), 0
         with resources["kernels"].start(resources["files"], self._limits.rlimits()) as kernel:
             for index, cell in enumerate(self.nb.cells):
                 if cell.cell_type != "code" or index in stopped or cell.metadata.course.get("skip"):
@@ -129,7 +130,8 @@ class GuardedExecute(Execute):
             fits = room > 0
         else:
             self._bytes += size
-            fits = self._bytes <= _KEPT_BYTES
+            fits = self._bytes <= _KEPT_BYTES and self._bytes_in_all + size <= _KEPT_BYTES_IN_ALL
+            self._bytes_in_all += size * fits
         fits = fits and len(cell.outputs) < _KEPT_OUTPUTS
         self._shortened |= not fits
         return fits

@@ -43,6 +43,8 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "POLARS_MAX_THREADS": "1",
+    # The fork server must have no thread but its own, and Arrow's allocator would start one.
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",
 }
 
 
