@@ -13,12 +13,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from types import ModuleType
 
 LOOPBACK = "127.0.0.1"
 START_SECONDS = 120
+# Below the ports that systems lend to outgoing connections, one of which could take ours while Java starts.
+PORTS = range(20_000, 32_000, 2)
 
 # Runs Java until its own input closes. That also happens when the notebook's kernel is killed, which no
 # `finally` in the kernel would survive.
@@ -88,15 +90,13 @@ def h2o_server(memory_gb: int = 2) -> Iterator[ModuleType]:
 
 def _free_port_pair() -> int:
     """A free port whose successor is free too: H2O uses both."""
-    while True:
-        with socket.socket() as first, socket.socket() as second:
-            first.bind((LOOPBACK, 0))
-            port = first.getsockname()[1]
-            try:
-                second.bind((LOOPBACK, port + 1))
-            except (OSError, OverflowError):
-                continue
+    for _ in range(100):
+        port = secrets.choice(PORTS)
+        with socket.socket() as first, socket.socket() as second, suppress(OSError):
+            first.bind((LOOPBACK, port))
+            second.bind((LOOPBACK, port + 1))
             return port
+    raise RuntimeError(f"H2O found no free port on {LOOPBACK}: let Python listen there in your firewall.")
 
 
 def _wait_until_ready(keeper: subprocess.Popen[bytes], log: Path) -> None:

@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 
@@ -57,6 +58,14 @@ def test_java_ends_when_python_is_killed(tmp_path, monkeypatch):
 def test_a_failed_start_shows_the_log():
     with pytest.raises(RuntimeError, match="(?s)did not start.*heap"), h2o_server.h2o_server(memory_gb=0):
         pass
+
+
+def test_a_port_whose_successor_is_taken_is_not_chosen(monkeypatch):
+    port = h2o_server._free_port_pair()
+    assert port + 1 < 32_768
+    monkeypatch.setattr(h2o_server, "PORTS", [port])
+    with socket.create_server(("127.0.0.1", port + 1)), pytest.raises(RuntimeError, match="no free port"):
+        h2o_server._free_port_pair()
 
 
 def test_without_java_it_says_what_to_install(tmp_path, monkeypatch):
