@@ -16,7 +16,10 @@ _HIDE_OUTPUT = (
     'display({"text/html": "<style class=course-solution>'
     '.jp-Cell:has(.jp-InputPlaceholder) .jp-OutputArea:has(.course-solution) {display: none}</style>"}, raw=True)'
 )
-_RUN_FIRST = f"*Choose **Run → Run All Cells** first: that draws the figures and fills in each “{PENDING}”.*"
+_RUN_FIRST = (
+    f"*Choose **Run → Run All Cells** first: that draws the figures and fills in each “{PENDING}”. "
+    "If one is left, click its text and press Shift+Enter.*"
+)
 
 
 def exported_pages(pages: list[Page]) -> list[Page]:
