@@ -70,7 +70,7 @@ def choose(submission: Submission, assignment: Assignment) -> Choice:
     beside = {
         str(PurePosixPath(name).relative_to(folder)): submission.files[name]
         for name in others
-        if PurePosixPath(name).is_relative_to(folder) and ".ipynb" not in name
+        if PurePosixPath(name).is_relative_to(folder) and ".ipynb" not in name.lower()
     }
     return Choice(versions[chosen], beside, repairs, submission.problems + doubts)
 

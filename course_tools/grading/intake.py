@@ -54,7 +54,10 @@ def take_in(coursedir: CourseDirectory, name: str, source: Path) -> dict[str, st
             handed_in[owner.student].append((owner, entries[at]))
         for student, owned in handed_in.items():
             folder = layout.submitted(coursedir, student, name)
-            _copy(owned, folder, Path(coursedir.root, coursedir.autograded_directory, ".incoming"))
+            try:
+                _copy(owned, folder, Path(coursedir.root, coursedir.autograded_directory, ".incoming"))
+            except UnicodeEncodeError:
+                raise CourseError(f"This locale cannot spell {student!a}'s files: set PYTHONUTF8=1.") from None
     return {str(entry.path): submission.LITTER for at, entry in enumerate(entries) if at not in owners}
 
 

@@ -99,10 +99,9 @@ class _Search:
         names = defined_names(slot.released) if slot.cell.cell_type == "code" else set()
         defining = [at for at in later if names & defined_names(self.cells[at].source)]
         found = [at for at in defining if self.cells[at].kind == "code"]
+        found += [at for at in defining if at < end]
         if index not in self.chosen:
-            in_place = [at for at in later if at < end]
-            found += [at for at in in_place if at in defining]
-            found += [at for at in in_place if self.cells[at].kind == slot.cell.cell_type]
+            found += [at for at in later if at < end and self.cells[at].kind == slot.cell.cell_type]
         if found:
             self.chosen[index] = found[0]
             self.spare.remove(found[0])

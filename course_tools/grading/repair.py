@@ -53,11 +53,6 @@ def rebuild(cells: list[Cell], assignment: Assignment) -> tuple[NotebookNode, li
     return notebook, [f"{repair}: {_listed(names)}." for repair, names in repairs.items()]
 
 
-def written(notebook: NotebookNode) -> list[NotebookNode]:
-    """The cells that are the student's work."""
-    return [cell for cell in notebook.cells if cell.metadata.course.role in (ANSWER, ADDED)]
-
-
 def _added(cell: Cell, heading: str) -> NotebookNode:
     return _with_attachments(new_cell(cell.kind, cell.source, ADDED, heading), cell.attachments)
 
@@ -81,9 +76,9 @@ def _fill(slot: Slot, found: Match, before: list[NotebookNode]) -> list[Notebook
     if theirs is None or is_untouched(theirs, slot):
         if slot.is_answer and kind == "code":
             # A stub must not undo an answer that was written in an earlier cell.
-            earlier = written(NotebookNode(cells=before))
-            elsewhere = any(defined_names(source) & defined_names(other.source) for other in earlier)
-            if elsewhere:
+            earlier = [other for other in before if other.metadata.course.role in BY_STUDENT]
+            code = [other.source for other in earlier if other.cell_type == "code"]
+            if defined_names(source) & defined_names("\n".join(code)):
                 cell.source, cell.metadata.course.role = "# Answered in an earlier cell.", ANSWER
         return [cell]
     if slot.is_answer or (not grade_id(slot.cell) and theirs.kind == kind):

@@ -8,7 +8,7 @@ import zipfile
 import nbformat
 import pytest
 from grading.courses import RIGHT, ROOT, as_bytes, cell, insert_after, position, strip_labels
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from nbgrader.nbgraderformat import MetadataValidator
 
@@ -58,6 +58,7 @@ MISHAPS = st.lists(
 
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(MISHAPS, st.booleans())
+@example([("stub", "double"), ("retype", "double")], True)
 def test_no_mix_of_mishaps_loses_an_answer_or_a_cell(demo, mishaps, stripped):
     notebook, scratch = json.loads(json.dumps(demo.answered())), []
     for number, (mishap, name) in enumerate(mishaps):
