@@ -72,8 +72,8 @@ class Overview:
             if cell.cell_type == "code":
                 parts.append(f"{CODE_FENCE}python\n{cell.source}\n{CODE_FENCE}")
             elif not grading.get("solution") and not cell.source.startswith("## Hand in"):
-                # A dropdown can hold no sections.
-                text = re.sub(r"\A# .*", "", self._linked(cell.source))
+                # The title and its first paragraph stand above the dropdown, which can hold no sections.
+                text = re.sub(r"\A# .*\s*(.+\n?)*", "", self._linked(cell.source))
                 parts.append(HEADING.sub(r"```{rubric} \1\n```", text))
         return parts
 
