@@ -127,7 +127,7 @@ def interfaces() -> None:
         sources |= {"a LazyFrame that prepares the raw month": taxi.prepare(month())}
         for name, source in sources.items():
             print(f"| `lm`, {name} | {show(best(lambda: lm(taxi.FORMULA, source)))} |", flush=True)  # noqa: B023
-        with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):
+        with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
             frame = dd.read_parquet(file, split_row_groups=True)
             print(f"| `lm`, Dask, two workers reading Parquet | {show(best(lambda: lm(taxi.FORMULA, frame)))} |")
     print(f"| `predict`, all rows | {show(best(lambda: fit.predict(data)))} |")

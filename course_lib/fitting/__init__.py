@@ -4,7 +4,8 @@
 ``sources``                       Where chunks of rows come from: memory, Parquet, Dask
 ``families``                      Families and links
 ``bases``, ``expressions``,       From a formula to numbers and category codes
-``formula``, ``survey``
+``translation``, ``formula``
+``survey``                        Levels, faults and a thin sample
 ``layout``, ``design``            The design matrix, which is described but never built
 ``least_squares``                 Its cross-products, and the equations that they give
 ``passes``                        One pass over the data, at given coefficients

@@ -11,8 +11,9 @@ from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
 from formulaic.parser.types import ASTNode, Factor, Token
 
-from course_lib.fitting.expressions import Expression, column, complete_rows, is_numeric, translate
+from course_lib.fitting.expressions import Expression, complete_rows, is_numeric
 from course_lib.fitting.sources import Chunk, Source
+from course_lib.fitting.translation import column, translate
 
 MAX_PARAMETERS = 5000
 

@@ -117,7 +117,9 @@ class Source:
                 from tqdm import tqdm
 
                 shape = "{desc}: chunk {n_fmt} of {total_fmt} [{elapsed}]"
-                self._bar = self._exit.enter_context(tqdm(desc="Fitting", leave=False, miniters=0, bar_format=shape))
+                stream = sys.stdout if "ipykernel" in sys.modules else None  # a notebook paints stderr as an error
+                bar = tqdm(desc="Fitting", leave=False, miniters=0, bar_format=shape, file=stream)
+                self._bar = self._exit.enter_context(bar)
             if self._bar is not None:
                 self._bar.desc, self._bar.total = f"Pass {self._passes}", self._chunks_a_pass
                 self._bar.n = self._bar.last_print_n = done

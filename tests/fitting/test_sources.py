@@ -14,7 +14,7 @@ import pytest
 from distributed import Client
 
 from course_lib import datasets, glm, lm
-from course_lib.fitting import expressions, sources
+from course_lib.fitting import sources, translation
 
 FORMULA = "price ~ ns(log(carat), df=3) + poly(noisy, 4) + I(table - table.mean()) + cut * x + text + grade"
 close = np.testing.assert_allclose
@@ -43,7 +43,7 @@ def folder(data, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cluster():
-    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
+    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
         yield client
 
 
@@ -152,7 +152,7 @@ def test_faults_are_counted_over_all_chunks(data, folder):
 
 
 def test_quantiles_that_would_fill_memory_are_refused_with_the_remedy(folder, monkeypatch):
-    monkeypatch.setattr(expressions, "MAX_DISTINCT", 1000)
+    monkeypatch.setattr(translation, "MAX_DISTINCT", 1000)
     with pytest.raises(ValueError, match="give knots="):
         lm("price ~ ns(noisy, df=3)", folder)
     assert len(lm("price ~ ns(noisy, knots=[60, 62])", folder).coef) == 4
@@ -161,7 +161,7 @@ def test_quantiles_that_would_fill_memory_are_refused_with_the_remedy(folder, mo
 def test_only_a_long_fit_shows_progress(folder, monkeypatch, capsys):
     monkeypatch.setattr(sources, "QUIET_SECONDS", 600)
     lm("price ~ carat", folder)
-    assert not capsys.readouterr().err
+    assert not "".join(capsys.readouterr())
     monkeypatch.setattr(sources, "QUIET_SECONDS", 0)
     lm("price ~ carat", folder)
-    assert "chunk" in capsys.readouterr().err
+    assert "chunk" in "".join(capsys.readouterr())

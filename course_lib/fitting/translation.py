@@ -1,0 +1,211 @@
+"""From the text of a factor to an `Expression`.
+
+A chunk must give the values that the whole table would, and new data those that training would. So an
+expression may only do two things: work row by row, or call a learner from `bases`, whose result is frozen.
+"""
+
+import ast
+import difflib
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from formulaic.transforms import TRANSFORMS
+from formulaic.utils.code import sanitize_variable_names
+
+from course_lib.fitting.bases import BASES, STATISTICS, Tally, degree_needed
+from course_lib.fitting.expressions import ROW_WISE, Expression, complete_rows
+from course_lib.fitting.sources import Chunk, Source
+
+MAX_DISTINCT = 2**22  # values held to find exact quantiles of data that is not in memory
+
+_METHODS = {"abs", "astype", "between", "clip", "isin", "map", "pow", "replace", "round"}
+_CONSTANTS = {name: TRANSFORMS[name] for name in ("np", "contr", "Treatment", "Sum", "Helmert", "Poly", "Diff")}
+_CONSTANTS |= {"pi": np.pi, "int": int, "float": float, "str": str, "bool": bool}
+
+
+def column(name: str, source: Source) -> Expression:
+    """The expression that is just this column."""
+    if name not in source.columns:
+        known = {str(other).lower(): str(other) for other in source.columns}
+        near = [known[match] for match in difflib.get_close_matches(name.lower(), known, cutoff=0.5)]
+        hint = "did you mean" if near else "its columns include"
+        names = " or ".join(f"`{other}`" for other in near or list(known.values())[:12])
+        quote = " Put a name with spaces in backticks." if " " in "".join(near) else ""
+        raise ValueError(f"The data has no column `{name}`: {hint} {names}{'?' if near else '.'}{quote}")
+    return Expression(name, (name,))
+
+
+def translate(text: str, source: Source, scope: Mapping[str, Any]) -> Expression:
+    """Check the Python expression `text`, and learn from `source` what it needs. `scope` lends it constants."""
+    if text in source.columns:
+        return column(text, source)
+    translator = _Translator(text, source, scope)
+    try:
+        tree = ast.parse(sanitize_variable_names(text, {}, translator.quoted, template="_q_{}"), mode="eval").body
+    except SyntaxError:
+        tree = ast.Name(text)  # then it was meant as a column's name
+    coding = None
+    if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "C" and tree.args:
+        args, options = translator.options(tree.args[1:], tree.keywords)
+        tree, coding = tree.args[0], dict(zip(["contrasts"], args, strict=False)) | options
+    if isinstance(tree, ast.Name):
+        column(translator.quoted.get(tree.id, tree.id), source)
+    return translator.expression(tree, coding)
+
+
+class _Translator(ast.NodeTransformer):
+    """Rewrites a syntax tree so that columns, functions and constants have names that cannot clash."""
+
+    def __init__(self, text: str, source: Source, scope: Mapping[str, Any]) -> None:
+        self.text, self.source, self.scope = text, source, scope
+        self.quoted: dict[str, str] = {}
+        self.columns: list[str] = []
+        self.constants: dict[str, Any] = {}
+
+    def expression(self, tree: ast.expr, coding: dict | None = None) -> Expression:
+        code = ast.unparse(self.visit(tree))
+        if not self.columns:
+            raise ValueError(f"`{self.text}` uses no column of the data: write it in terms of columns.")
+        return Expression(self.text, tuple(self.columns), code, self.constants, coding)
+
+    def nested(self) -> "_Translator":
+        inner = _Translator(self.text, self.source, self.scope)
+        inner.quoted = self.quoted
+        return inner
+
+    def constant(self, value: Any) -> ast.Name:
+        self.constants[name := f"_k{len(self.constants)}"] = value
+        return ast.Name(name)
+
+    def options(self, args: list[ast.expr], keywords: list[ast.keyword]) -> tuple[list, dict]:
+        """The values of arguments that are the same for every row, such as a degree or knots."""
+
+        def value(node: ast.expr) -> Any:
+            if isinstance(node, ast.List | ast.Tuple):
+                return [value(item) for item in node.elts]
+            if isinstance(node, ast.Call) and self.learner(node)[0] in STATISTICS and self.uses_column(node):
+                return self.learn(node)
+            try:
+                return eval(ast.unparse(node), {**self.scope, **ROW_WISE, **_CONSTANTS})
+            except Exception as error:
+                raise ValueError(f"In `{self.text}`, `{ast.unparse(node)}` must be a constant: {error}") from error
+
+        return [value(node) for node in args], {str(word.arg): value(word.value) for word in keywords}
+
+    def uses_column(self, tree: ast.AST) -> bool:
+        names = (self.quoted.get(node.id, node.id) for node in ast.walk(tree) if isinstance(node, ast.Name))
+        return any(name in self.source.columns for name in names)
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        name = self.quoted.get(node.id, node.id)
+        if name not in self.source.columns:
+            value = _CONSTANTS.get(name, self.scope.get(name))
+            if np.isscalar(value) or isinstance(value, type):
+                return self.constant(value)
+            column(name, self.source)
+        if name not in self.columns:
+            self.columns.append(name)
+        return ast.Name(f"_{self.columns.index(name)}")
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        if (dotted := ast.unparse(node)) in self.source.columns:  # such as Sepal.Length
+            return self.visit(ast.Name(dotted))
+        if dotted.startswith("np."):
+            return self.constant(self.options([node], [])[0][0])
+        if isinstance(node.value, ast.Attribute) and node.value.attr in ("dt", "str"):
+            node.value.value = self.visit(node.value.value)
+            return node
+        if node.attr in _METHODS or node.attr == "str":
+            return ast.Attribute(self.visit(node.value), node.attr)
+        self.visit(node.value)
+        raise self.refusal(node.attr)
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        if not (isinstance(node.value, ast.Attribute) and node.value.attr == "str"):
+            raise self.refusal("[...]")
+        return ast.Subscript(self.visit(node.value), node.slice)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        if isinstance(node.op, ast.BitXor):
+            raise ValueError(f"In `{self.text}`, ^ is not a power in Python: write **, as in I(x**2).")
+        if isinstance(node.op, ast.MatMult):
+            raise self.refusal("@")
+        sides = [self.visit(node.left), self.visit(node.right)]
+        if not isinstance(node.op, ast.BitAnd | ast.BitOr):
+            sides = [_call("_number", side) for side in sides]
+        return ast.BinOp(sides[0], node.op, sides[1])
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        name, x, _ = self.learner(node)
+        called = ast.unparse(node.func)
+        if called == "Q" and isinstance(x, ast.Constant):
+            return self.visit(ast.Name(str(x.value)))
+        if called == "offset":
+            raise ValueError(f'Take `{self.text}` out of the formula, and pass offset="{ast.unparse(x)}".')
+        raw = [word for word in node.keywords if word.arg == "raw"]
+        node.keywords = [word for word in node.keywords if word not in raw]
+        if called == "poly" and self.options([], raw)[1].get("raw"):
+            args, options = self.options(node.args[1:], node.keywords)
+            return _call("_raw", self.visit(x), *map(self.constant, [*args, *options.values()]))
+        if called in BASES:
+            return _call(self.constant(self.learn(node)).id, _call("_array", self.visit(x)))
+        if name in STATISTICS:
+            return self.constant(self.learn(node))
+        if called.removeprefix("np.") in ROW_WISE:
+            node.func = ast.Name(f"_{name}")
+        elif isinstance(node.func, ast.Attribute) and not called.startswith("np."):
+            method = self.visit(node.func)
+            if not any(map(self.uses_column, [*node.args, *node.keywords])):
+                args, options = self.options(node.args, node.keywords)
+                words = [ast.keyword(key, self.constant(value)) for key, value in options.items()]
+                return ast.Call(method, [self.constant(value) for value in args], words)
+            node.func = method
+        else:
+            raise self.refusal(called)
+        return ast.Call(node.func, [self.visit(arg) for arg in node.args], [self.visit(w) for w in node.keywords])
+
+    def learner(self, node: ast.Call) -> tuple[str, ast.expr, list[ast.expr]]:
+        """The name, subject and other arguments of f(x, ...), np.f(x, ...) or x.f(...)."""
+        if isinstance(node.func, ast.Attribute) and ast.unparse(node.func.value) != "np":
+            return node.func.attr, node.func.value, node.args
+        return (ast.unparse(node.func).removeprefix("np."), (node.args or [ast.Constant(None)])[0], node.args[1:])
+
+    def learn(self, node: ast.Call) -> Any:
+        """Make a pass over the rows where the subject is known, and give the learner its tally."""
+        name, x, rest = self.learner(node)
+        subject = self.nested().expression(ast.parse(ast.unparse(x), mode="eval").body)
+        args, options = self.options(rest, node.keywords)
+        if ast.unparse(node.func) in ("np.std", "np.var"):
+            options.setdefault("ddof", 0)
+        try:
+            count = partial(_tally, subject, degree_needed(name, args, options))
+            tally = self.source.read(list(subject.columns)).total(count, self.add_tallies)
+            if not len(tally.values):
+                raise ValueError("there are no rows with a finite value")
+            learner: Callable = BASES.get(name) or STATISTICS[name]
+            return learner(tally, *args, **options)
+        except (TypeError, ValueError, IndexError) as error:
+            raise ValueError(f"`{self.text}` cannot be computed: {error}.") from error
+
+    def add_tallies(self, left: Tally, right: Tally) -> Tally:
+        if len(left.values) > MAX_DISTINCT and not self.source.in_memory:
+            raise ValueError(f"quantiles of over {MAX_DISTINCT:,} distinct values need too much memory: give knots=")
+        return left + right
+
+    def refusal(self, what: str) -> ValueError:
+        return ValueError(
+            f"In `{self.text}`, `{what}` is not known to work row by row, so it could differ between chunks "
+            "or on new data: compute it as a column first."
+        )
+
+
+def _call(function: str, *args: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(function), list(args), [])
+
+
+def _tally(subject: Expression, degree: int | None, chunk: Chunk) -> Tally:
+    rows = complete_rows(chunk)[0]
+    x = np.asarray(subject(rows), float) if len(rows[subject.columns[0]]) else np.empty(0)
+    return Tally.of(x[np.isfinite(x)], degree)
