@@ -100,13 +100,12 @@ def test_a_student_reads_a_chapter_answers_a_question_and_validates(page):
     chapter = follow(page, "02-loss.ipynb")
     prose = chapter.locator(".jp-MarkdownCell .myst")
     expect(prose.last).to_have_text("The price is first ….")
-    expect(chapter.locator(".myst-RenderedExpression").first).to_have_text("…")
     assert not re.search(r"\{eval\}|\{term\}|:::|```|_numbers|num\(", " ".join(prose.all_text_contents()))
 
     run_all(page)
     expect(prose.last).to_have_text("The price is first 1.")
     expect(prose.filter(has_text=f"averaged {num(datasets.wine().AGST[0])} °C")).to_have_count(1)
-    expect(chapter.locator(".myst-RenderedExpression", has_text="…")).to_have_count(0)
+    expect(prose.filter(has_text="…")).to_have_text([re.compile("Run All Cells")])
     expect(chapter.locator(".jp-OutputArea img").first).to_be_attached()
     expect(chapter.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
 
