@@ -27,6 +27,8 @@ def line_up(got: Any, expected: Any) -> tuple[np.ndarray, np.ndarray]:
     """
     if hasattr(expected, "keys"):
         labels = list(expected.keys())
+        if getattr(got, "ndim", 1) == 2:
+            raise CheckFailed("The result is a table. Return a Series, such as one of its columns, or a dict.")
         if not hasattr(got, "keys"):
             raise CheckFailed("The result needs labels: return a Series or a dict, as the question says.")
         if len(got.keys()) != len(labels) or set(got.keys()) != set(labels):

@@ -1,16 +1,18 @@
 """Measure how much memory a student's function needs.
 
-`tracemalloc` would miss what Arrow and Polars allocate, so this watches the process's resident memory, as
-a task manager does. The function runs in a fresh process: in the notebook's own, memory that earlier cells
+`tracemalloc` would miss what Arrow and Polars allocate, so `measure` watches the process's resident memory,
+as a task manager does. The function runs in a fresh process: in the notebook's own, memory that earlier cells
 have freed would be reused unseen.
 """
 
+import copy
 import os
 import pickle
 import subprocess
 import sys
 import tempfile
 import threading
+import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -55,6 +57,20 @@ def measure(job: Callable[[], Any], warm_up: Callable[[], Any]) -> tuple[Any, fl
     if isinstance(outcome, CheckFailed):
         raise outcome
     return outcome
+
+
+def array_megabytes(function: Callable[..., Any], *args: Any) -> float:
+    """The peak size of the NumPy arrays and Python objects of one call, in this process and on copies of `args`.
+
+    Tried on a few rows, it tells whether a function is safe to call on many.
+    """
+    args = copy.deepcopy(args)
+    tracemalloc.start()
+    try:
+        function(*args)
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
 
 
 def _with_peak(job: Callable[[], Any]) -> tuple[Any, float]:

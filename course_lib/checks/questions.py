@@ -58,7 +58,8 @@ class Check:
         result, peak = memory.measure(functools.partial(job, args), functools.partial(job, warm_up))
         if peak > megabytes:
             raise CheckFailed(
-                "Your function goes over the memory budget. Does it read the whole file, or keep old chunks?",
+                "Your function goes over the memory budget. Does it read the whole file, keep old chunks, "
+                "or take too many rows at a time?",
                 f"It needed {peak:.0f} MB, and the budget is {megabytes:g} MB.",
             )
         return result

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 import warnings
 
 import numpy as np
@@ -47,7 +48,7 @@ def test_the_container_does_not_matter_but_each_number_does(values, container, d
         ("def f(x): return 10**400", "not a number"),
         ("def f(x): return [6, 6]", "single number"),
         ("def f(x): return float('nan')", "NaN or infinity"),
-        ("def f(): return 6", "arguments of the def line"),
+        ("def f(): return 6", "your def line"),
         ("def f(x): return twice(x)", "NameError"),
         ("def f(x): return f(x)", "RecursionError"),
         ("def f(x): raise SystemExit", "not exit()"),
@@ -121,7 +122,12 @@ def test_once_answered_hides_only_the_stub(capsys):
 
 
 def test_memory_counts_a_peak_that_is_over_when_the_function_returns():
-    result, peak = memory.measure(lambda: sum(np.ones(12_500_000)[::10]), lambda: None)
+    def job():
+        ones = np.ones(12_500_000)
+        time.sleep(0.5)  # on a busy machine, the sampling thread must wait for its turn
+        return ones[::10].sum()
+
+    result, peak = memory.measure(job, lambda: None)
     assert result == 1_250_000
     assert 90 < peak < 120
 

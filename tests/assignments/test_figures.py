@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from assignments import notebooks
+from assignments.answers import answers
 
 from course_lib import datasets, h2o_server
 
@@ -33,6 +34,8 @@ def test_interactions_cost_17_parameters_and_lower_the_rmse_unless_stones_are_fe
     assert np.round(compare_rmse(stones, stones), 2).tolist() == [1156.65, 1033.05]
     additive, interactions = compare_rmse(notebook["first_half"].iloc[:150], notebook["second_half"])
     assert additive < interactions
+    predicted = notebook["lm"]("price ~ carat * (color + cut + clarity)", stones).predict(stones)
+    assert f"{(predicted < 0).mean():.0%} of all stones" in notebooks.cells("02-interactions")["written-interactions"]
 
 
 @pytest.mark.parametrize(
@@ -64,6 +67,14 @@ def test_only_the_models_with_exposure_find_the_simulated_truth():
     assert models["logistic, offset"].coef["young"] > right.coef["young"]
     by_hand = notebook["cloglog_irls"](notebook["design"], notebook["any_claim"], notebook["years"], 8)
     assert ((by_hand - truth).abs() < 2 * right.se).all()
+
+
+def test_an_n_by_n_matrix_is_not_built_for_the_whole_portfolio(capsys):
+    [answer] = [one for one in answers("05-claims")["cloglog_irls"] if one.label == "irls_with_a_diagonal_matrix"]
+    notebook = solved("05-claims", "given-models", "try-irls")
+    assert "after step 8" in capsys.readouterr().out
+    notebooks.run(answer.source, notebooks.cells("05-claims")["try-irls"], namespace=notebook)
+    assert "n by n matrix" in capsys.readouterr().out
 
 
 def test_h2o_agrees_with_us_once_relevelled_and_is_not_started_by_a_program(capsys):

@@ -258,3 +258,15 @@ def whole_file_in_polars(path, response, covariates):
 def parquet_by_lm(path, response, covariates):
     fit = lm(f"{response} ~ {' + '.join(covariates)}", path)
     return fit.coef, fit.se
+
+
+@right("fit_parquet")
+def loop_of_the_chapter(path, response, covariates):
+    p = len(covariates) + 1
+    XtX, Xty, yty, n = np.zeros((p, p)), np.zeros(p), 0.0, 0
+    query = pl.scan_parquet(path).select(response, *covariates).drop_nulls()
+    for chunk in query.collect_batches(chunk_size=50_000):
+        X, y = np.column_stack([np.ones(len(chunk)), chunk[covariates]]), chunk[response].to_numpy()
+        XtX, Xty, yty, n = XtX + X.T @ X, Xty + X.T @ y, yty + y @ y, n + len(chunk)
+    beta = np.linalg.solve(XtX, Xty)
+    return beta, np.sqrt(np.diag(np.linalg.inv(XtX)) * (yty - beta @ Xty) / (n - p))

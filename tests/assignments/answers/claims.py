@@ -231,3 +231,30 @@ def irls_by_statsmodels(X, y, exposure, n_steps):
 
     family = sm.families.Binomial(sm.families.links.CLogLog())
     return sm.GLM(y, X, family, offset=np.log(exposure)).fit(np.zeros(X.shape[1]), maxiter=n_steps).params
+
+
+@wrong("claim_rates", "is a table")
+def rates_as_a_table(claims, exposure, group):
+    totals = pd.DataFrame({"claims": claims, "exposure": exposure}).groupby(group).sum()
+    return totals.assign(rate=totals["claims"] / totals["exposure"])[["rate"]]
+
+
+@right("cloglog_irls")
+def irls_with_a_diagonal_matrix(X, y, exposure, n_steps):
+    beta = np.zeros(X.shape[1])
+    for _ in range(n_steps):
+        m = exposure * np.exp(X @ beta)
+        mu, slope = 1 - np.exp(-m), m * np.exp(-m)
+        W = np.diag(slope**2 / (mu * (1 - mu)))
+        beta = np.linalg.inv(X.T @ W @ X) @ X.T @ W @ (X @ beta + (y - mu) / slope)
+    return beta
+
+
+@wrong("cloglog_irls", "both exponentials")
+def no_inner_derivative(X, y, exposure, n_steps):
+    beta = np.zeros(X.shape[1])
+    for _ in range(n_steps):
+        mu = 1 - np.exp(-exposure * np.exp(X @ beta))
+        w = (1 - mu) / mu
+        beta += np.linalg.solve(X.T * w @ X, X.T * w @ ((y - mu) / (1 - mu)))
+    return beta

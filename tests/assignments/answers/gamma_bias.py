@@ -204,3 +204,25 @@ def scaled_to_the_new(y, eta, eta_new):
 @wrong("rebalance", "wrong way")
 def inverted_factor(y, eta, eta_new):
     return np.exp(eta_new) * np.exp(eta).sum() / y.sum()
+
+
+@wrong("elasticities", "inverse link")
+def default_link_of_statsmodels(diamonds):
+    import statsmodels.api as sm
+    import statsmodels.formula.api as smf
+
+    covariates = "np.log(carat) + color + cut + clarity"
+    gamma = smf.glm(f"price ~ {covariates}", diamonds, family=sm.families.Gamma()).fit()
+    logged = smf.ols(f"np.log(price) ~ {covariates}", diamonds).fit()
+    return gamma.params["np.log(carat)"], logged.params["np.log(carat)"]
+
+
+@wrong("bias_by_band", "upside down")
+def bands_upside_down(y, mu, edges):
+    band = np.digitize(mu, edges) - 1
+    return np.bincount(band, weights=y) / np.bincount(band, weights=mu) - 1
+
+
+@wrong("rebalance", "totals in dollars")
+def balanced_on_the_log_scale(y, eta, eta_new):
+    return np.exp(eta_new + np.log(y).mean() - eta.mean())

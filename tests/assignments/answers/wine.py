@@ -233,3 +233,16 @@ def leave_one_out(X, y, w, first):
 @wrong("forecasts", "weights play no part")
 def unweighted_forecasts(X, y, w, first):
     return [X[i] @ np.linalg.lstsq(X[:i], y[:i])[0] for i in range(first, len(y))]
+
+
+@wrong("descend", "number of rows")
+def descent_divided_by_n(X, y, w, step, n_steps):
+    beta = np.zeros(X.shape[1])
+    for _ in range(n_steps):
+        beta += step * 2 * X.T @ (w * (y - X @ beta)) / len(y)
+    return beta
+
+
+@wrong("forecasts", "twice")
+def forecasts_with_rows_times_w(X, y, w, first):
+    return [X[i] @ np.linalg.lstsq(X[:i] * w[:i, None], y[:i] * w[:i])[0] for i in range(first, len(y))]
