@@ -6,6 +6,7 @@ import warnings
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import nbformat
@@ -65,7 +66,7 @@ class Report:
         )
 
     def __repr__(self) -> str:
-        rows = (f"{row.result:>7}  {row.title}\n{'':9}{row.remark}" for row in self.questions)
+        rows = (f"{row.result:>7}  {row.title}\n{indent(row.remark, ' ' * 9)}" for row in self.questions)
         return "\n".join([*rows, "", *self.errors, self._total(), self._caveat()])
 
     def _repr_html_(self) -> str:
@@ -148,7 +149,9 @@ def _run(notebook: NotebookNode, folder: Path) -> dict[int, str]:
     def record(cell: NotebookNode, cell_index: int, execute_reply: dict[str, Any]) -> None:
         if (reply := execute_reply["content"])["status"] != "ok":
             name, message = reply.get("ename"), reply.get("evalue", "")[:1000]
-            known = {"CheckFailed": message, "NotImplementedError": NOT_ANSWERED}
+            # A failed check's traceback is its hint, and what the notebook shows below it.
+            hint = "\n".join(reply.get("traceback", [])).replace("\n\n", "\n")[:1000]
+            known = {"CheckFailed": hint, "NotImplementedError": NOT_ANSWERED}
             failures[cell_index] = known.get(name, f"{name}: {message}")
 
     # A cell that takes the kernel with it is left out of a new run, so that the others keep their points.

@@ -65,8 +65,9 @@ def _generate_one(root: Path, scratch: Path, name: str) -> bytes:
     except (ValueError, KeyError, TypeError, nbformat.ValidationError):
         raise CourseError(f"{relative} is not a valid notebook: restore it from an earlier copy.") from None
     for cell in source.cells:
-        # So that Run All goes on past a failed check. In solutions/ this tag would blind nbval.
-        if cell.cell_type == "code" and cell.metadata.get("nbgrader", {}).get("grade"):
+        # So that Run All goes on past a failed check or trial. In solutions/ this tag would blind nbval.
+        grading = cell.metadata.get("nbgrader", {})
+        if cell.cell_type == "code" and (grading.get("grade") or grading.get("grade_id", "").startswith("try-")):
             cell.metadata.tags = sorted({*cell.metadata.get("tags", []), "raises-exception"})
     nbformat.write(source, scratch / relative)
     try:

@@ -8,7 +8,7 @@ from student.samples import graded, save, sums
 
 from course_lib import scoring
 
-HINT = 'from course_lib.checks import CheckFailed\nraise CheckFailed("Look at <b>β</b>.")'
+HINT = 'from course_lib.checks import CheckFailed\nraise CheckFailed("Look at <b>β</b>.", "Line 2")'
 
 
 def check(source, name, **metadata):
@@ -55,7 +55,7 @@ def test_points_need_a_test_that_ran_and_passed(tmp_path):
     report = scoring.score(save(new_notebook(cells=cells), tmp_path / "a.ipynb"))
     assert [(question.earned, question.remark) for question in report.questions] == [
         (1, "Passed."),
-        (0, "Look at <b>β</b>."),
+        (0, "Look at <b>β</b>.\nLine 2"),
         (0, "This check is damaged: copy it from the original notebook."),
         (0, "Not answered yet."),
         (0, "NameError: name 'defined_later' is not defined"),
