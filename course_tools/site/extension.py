@@ -23,7 +23,9 @@ class Computed(SphinxRole):
     """The value that the build put in place of an {eval}."""
 
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        return [nodes.inline(self.rawtext, self.text.strip(), classes=["computed"])], []
+        value = self.text.strip()
+        classes = ["computed"] if " " in value else ["computed", "unbroken"]
+        return [nodes.inline(self.rawtext, value, classes=classes)], []
 
 
 def _stage(app: Sphinx, config: Config) -> None:

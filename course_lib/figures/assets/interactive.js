@@ -121,7 +121,10 @@ document.querySelectorAll(".course-interactive[data-frames]").forEach(async (fig
     frame.panels.forEach((panel, i) => drawPanel(panels.children[i], panel));
     drawLegend(frame);
     readout.replaceChildren();
-    for (const line of frame.readout) html("div", readout, {}, line);
+    // The word joiner keeps a minus sign on the line of its dollar amount.
+    for (const line of frame.readout) html("div", readout, {}, line.replaceAll("−$", "−\u2060$"));
+    // A readout that shrank would pull the slider from under a finger.
+    readout.style.minHeight = `${readout.offsetHeight}px`;
     updates.forEach((update, k) => update(setting[k]));
   }
 
@@ -193,7 +196,12 @@ document.querySelectorAll(".course-interactive[data-frames]").forEach(async (fig
 
   let drawnWidth;
   new ResizeObserver(() => {
-    if (figure.clientWidth && figure.clientWidth !== drawnWidth) requestAnimationFrame(draw);
+    if (figure.clientWidth && figure.clientWidth !== drawnWidth) {
+      requestAnimationFrame(() => {
+        readout.style.minHeight = "";
+        draw();
+      });
+    }
     drawnWidth = figure.clientWidth;
   }).observe(figure);
 });
