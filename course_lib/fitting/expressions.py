@@ -11,7 +11,7 @@ from formulaic.transforms import TRANSFORMS
 from course_lib.fitting.sources import Chunk
 
 ROW_WISE: dict[str, Any] = {name: f for name, f in vars(np).items() if isinstance(f, np.ufunc) and not f.signature}
-ROW_WISE |= {"where": np.where, "clip": np.clip, "round": np.round, "isin": np.isin, "I": lambda x: x}
+ROW_WISE |= {"where": np.where, "clip": np.clip, "round": np.round, "I": lambda x: x}
 ROW_WISE |= {"pmin": np.minimum, "pmax": np.maximum, "ifelse": np.where, "exp10": TRANSFORMS["exp10"]}
 
 
@@ -63,25 +63,43 @@ def is_numeric(x: pd.Series) -> bool:
     return pd.api.types.infer_dtype(x) in numeric
 
 
-def _operand(x: pd.Series) -> pd.Series:
-    """A column ready for arithmetic: in an int8, 100 * 100 would be 16."""
-    if is_numeric(x):
-        return x.astype(bool if pd.api.types.infer_dtype(x) == "boolean" else float)
-    if isinstance(x.dtype, pd.CategoricalDtype) and not x.dtype.ordered:
-        return _operand(x.astype(x.dtype.categories.dtype))
+def plain_pandas(x: pd.Series) -> pd.Series:
+    """A category that Arrow holds, as an ordinary one with the same order."""
+    if isinstance(x.dtype, pd.ArrowDtype) and hasattr(x.dtype.pyarrow_dtype, "index_type"):
+        return x.array.__arrow_array__().to_pandas().set_axis(x.index)
     return x
 
 
+def _operand(x: pd.Series) -> pd.Series:
+    """A column's values, whatever their storage: in an int8, 100 * 100 would be 16."""
+    if isinstance((x := plain_pandas(x)).dtype, pd.CategoricalDtype):
+        x = x.astype(x.dtype.categories.dtype)
+    if is_numeric(x):
+        return x.astype(bool if pd.api.types.infer_dtype(x) == "boolean" else float)
+    return x.dt.as_unit("us") if x.dtype.kind in "mM" and isinstance(x.dtype, np.dtype) else x
+
+
 def _number(x: Any) -> Any:
-    """True + True is 2."""
-    return x.astype(float) if getattr(x, "dtype", None) == np.bool_ else x
+    """True + True is 2, and a year to the fourth power does not overflow."""
+    return x.astype(float) if hasattr(x, "dtype") and x.dtype.kind in "biu" else x
+
+
+def _ranked(x: Any) -> Any:
+    """Labels would be compared by the alphabet, and not in their category's order."""
+    if isinstance(x, pd.Series) and x.dtype.kind in "OU":
+        raise TypeError("labels cannot be compared with < or >; list those that you mean with .isin([...])")
+    return x
 
 
 def _raw_powers(x: Any, degree: int = 1) -> np.ndarray:
     return np.asarray(x, float) ** np.arange(1, degree + 1)[:, None]
 
 
-_HELPERS = {f"_{name}": f for name, f in ROW_WISE.items()} | {"_number": _number, "_raw": _raw_powers}
+_HELPERS = {f"_{name}": f for name, f in ROW_WISE.items()} | {
+    "_number": _number,
+    "_ranked": _ranked,
+    "_raw": _raw_powers,
+}
 _HELPERS |= {"_array": partial(np.asarray, dtype=float), "__builtins__": {"__import__": __import__}}
 
 

@@ -11,7 +11,7 @@ from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
 from formulaic.parser.types import ASTNode, Factor, Token
 
-from course_lib.fitting.expressions import Expression, complete_rows, is_numeric
+from course_lib.fitting.expressions import Expression, complete_rows, is_numeric, plain_pandas
 from course_lib.fitting.sources import Chunk, Source
 from course_lib.fitting.translation import column, translate
 
@@ -35,7 +35,6 @@ class Values:
 class Formula:
     """The expressions of a model, and its terms as tuples of their keys. The intercept is the empty term."""
 
-    text: str
     expressions: dict[Key, Expression]
     terms: tuple[tuple[int, ...], ...]
 
@@ -71,16 +70,17 @@ def raise_first(faults: Counter[str]) -> None:
 def _typed(expression: Expression, x: Any) -> np.ndarray | pd.Categorical:
     if np.ndim(x) == 2:
         return x
-    x = x if isinstance(x, pd.Series) else pd.Series(x, copy=False)
+    x = plain_pandas(x if isinstance(x, pd.Series) else pd.Series(x, copy=False))
     if isinstance(x.dtype, pd.CategoricalDtype):
         return x.array
     if expression.coding is None and is_numeric(x):
         return np.ascontiguousarray(x.to_numpy(float))
     if expression.coding is None and x.dtype.kind in "mMc":
         raise ValueError(f"`{expression.text}` holds {x.dtype} values: turn them into numbers or categories first.")
-    if isinstance(x.dtype, pd.ArrowDtype) and hasattr(x.dtype.pyarrow_dtype, "index_type"):
-        return x.array.__arrow_array__().to_pandas().array  # a category that Arrow holds keeps its order
-    codes, levels = pd.factorize(x)
+    try:
+        codes, levels = pd.factorize(x)
+    except (TypeError, NotImplementedError) as error:
+        raise ValueError(f"`{expression.text}` must hold one number or label in each row: flatten it.") from error
     check_levels(expression.text, len(levels))
     order = pd.factorize(levels, sort=True)
     return pd.Categorical.from_codes(np.append(order[0], -1).astype(np.int16)[codes], order[1], validate=False)
@@ -98,34 +98,39 @@ def parse(text: str, source: Source, scope: Mapping[str, Any], **extras: str | N
     """Read a formula, and the `weights` and `offset` in `extras`, against the columns of `source`."""
     if not isinstance(text, str):
         raise ValueError('The formula comes first and is text, as in lm("y ~ x", data).')
-    context = {"__formulaic_variables_available__": [name for name in source.columns if isinstance(name, str)]}
-    try:
-        _check_operators(text, _PARSER.get_ast(text, context=context))
-        sides: Any = _PARSER.get_terms(text, context=context)
-    except (FormulaicError, SyntaxError) as error:
-        reason = str(error).splitlines()[0]
-        hint = "Put arithmetic in I(), and a name with spaces in backticks."
-        raise ValueError(f"The formula {text!r} cannot be read: {reason} {hint}") from error
 
     def expression(factor: Factor) -> Expression:
         if factor.eval_method is Factor.EvalMethod.LITERAL:
             raise ValueError(f"In {text!r}, {factor.expr} is not a column: put arithmetic in I(), as in I(2 * x).")
-        if factor.eval_method is Factor.EvalMethod.LOOKUP:
+        if factor.eval_method is Factor.EvalMethod.LOOKUP and ".dt." not in factor.expr:
             return column(factor.expr, source)
         return translate(factor.expr, source, scope)
 
+    try:
+        tree: Any = _PARSER.get_ast(text)
+        _check_operators(text, tree)
+        response = expression(tree.args[0].to_factor())
+        others = [name for name in source.columns if isinstance(name, str) and name not in response.columns]
+        sides: Any = _PARSER.get_terms(text, context={"__formulaic_variables_available__": others})  # what . means
+    except (FormulaicError, SyntaxError) as error:
+        reason = str(error).splitlines()[0]
+        hint = "Put arithmetic in I(), and a name with spaces in backticks."
+        raise ValueError(f"The formula {text!r} cannot be read: {reason} {hint}") from error
+    for node in _nodes(tree):
+        if isinstance(node, Token) and node.kind is Token.Kind.NAME:
+            expression(node.to_factor())  # so that a mistyped name is noticed after a minus too
     terms = [[f for f in term.factors if str(term) != "1"] for term in sides.rhs]
     keys = {factor: key for key, factor in enumerate(dict.fromkeys(factor for term in terms for factor in term))}
     if not terms:
         raise ValueError(f"The formula {text!r} has nothing to fit: give it an intercept or a covariate.")
-    expressions: dict[Key, Expression] = {"y": expression(next(iter(sides.lhs)).factors[0])}
+    expressions: dict[Key, Expression] = {"y": response}
     expressions.update(enumerate(map(expression, keys)))
     for key, code in extras.items():
         if code is not None and not isinstance(code, str):
             raise ValueError(f"`{key}` is the name of a column, or an expression in columns: add it to the data.")
         if code is not None:
             expressions[key] = translate(code, source, scope)
-    return Formula(text, expressions, tuple(tuple(keys[f] for f in term) for term in sorted(terms, key=len)))
+    return Formula(expressions, tuple(tuple(keys[f] for f in term) for term in sorted(terms, key=len)))
 
 
 def _nodes(tree: Any) -> Iterator[Any]:

@@ -38,7 +38,7 @@ def levels_of(formula: Formula, survey: Survey) -> dict[Key, list]:
     for key, found in levels.items():
         expression = formula.expressions[key]
         if (listed := (expression.coding or {}).get("levels")) is not None:
-            if unlisted := [level for level in found if level not in list(listed)]:
+            if unlisted := [level for level in found if level not in np.ravel(np.array(listed, object))]:
                 raise ValueError(f"`{expression.text}` does not list the level {unlisted[0]!r}: add it.")
             levels[key] = [level for level in listed if level in found]
         if len(found) < 2:

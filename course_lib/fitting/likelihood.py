@@ -46,7 +46,8 @@ def null_deviance(passes: Passes) -> float:
     if "null y" in sums:
         mean = np.array(sums["null y"] / sums["null weight"])
         excess = sums["null weight"] * problem.family.deviance(mean, np.array(problem.typical))
-        return max(float(sums["null"] - excess), 0.0)
+        deviance = float(sums["null"] - excess)
+        return deviance if deviance > 1e-13 * excess + 1e-30 * passes.size else 0.0  # else it is only rounding
     if "null" in sums:
         return float(sums["null"])
     empty = replace(problem, design=problem.design.intercept_only(), once=_no_sums)

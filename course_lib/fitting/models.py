@@ -106,6 +106,7 @@ def _fit(kind: type, text: str, data: Any, family: Family, link: Link, weights: 
         pearson = solution.last.sums.get("pearson", solution.deviance)
         dispersion = (pearson / df_resid if df_resid else np.nan) if family.has_dispersion else 1.0
         estimates = _estimates(passes, solution, dispersion, kind is LinearFit)
+        null_deviance = likelihood.null_deviance(passes)
         fit = kind(
             formula=text,
             family=family,
@@ -115,13 +116,13 @@ def _fit(kind: type, text: str, data: Any, family: Family, link: Link, weights: 
             df_resid=df_resid,
             df_null=found.weighted - intercept,
             deviance=float(solution.deviance),
-            null_deviance=likelihood.null_deviance(passes),
+            null_deviance=null_deviance,
             dispersion=float(dispersion),
             aic=float(likelihood.aic(passes, solution)),
             iterations=solution.iterations,
             converged=solution.converged,
             _estimates=estimates,
-            _doubts=_doubts(estimates, passes.basis, solution, family, df_resid),
+            _doubts=_doubts(estimates, passes.basis, solution, family, df_resid, null_deviance),
             **(_residuals(estimates, solution, found) if kind is LinearFit else {}),
         )
     for doubt in fit._doubts:
@@ -166,7 +167,9 @@ def _residuals(estimates: Estimates, solution: Solution, found: Survey) -> dict[
     return {"_residuals": tuple(five.tolist()), "_residual_rows": len(residuals)}
 
 
-def _doubts(estimates: Estimates, basis: Basis, solution: Solution, family: Family, df_resid: int) -> tuple[str, ...]:
+def _doubts(
+    estimates: Estimates, basis: Basis, solution: Solution, family: Family, df_resid: int, null_deviance: float
+) -> tuple[str, ...]:
     names, doubts = np.array(estimates.design.names), []
     if len(aliased := names[np.isnan(estimates.beta)]):
         doubts.append(
@@ -184,6 +187,8 @@ def _doubts(estimates: Estimates, basis: Basis, solution: Solution, family: Fami
         doubts.append(f"The fit did not converge in {solution.iterations} iterations: try another link or fewer terms.")
     if family.has_dispersion and not df_resid:
         doubts.append("There are as many coefficients as rows, so the fit is exact and has no standard errors.")
+    elif family.has_dispersion and not null_deviance:
+        doubts.append("The response is constant, so the standard errors and tests show nothing but rounding.")
     return tuple(doubts)
 
 

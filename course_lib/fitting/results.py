@@ -235,12 +235,14 @@ class LinearFit(Fit):
 
     def _below(self) -> list[str]:
         lines = [f"Residual standard error: {number(self.sigma)} on {self.df_resid:,} degrees of freedom"]
-        if df := self.df_null - self.df_resid:
+        if (df := self.df_null - self.df_resid) and self.null_deviance:
             explained = max(self.null_deviance - self.deviance, 0.0) / df
             f = explained / self.dispersion if self.dispersion else np.inf
             p = p_value(special.fdtrc(df, self.df_resid, f))
             lines.append(f"R-squared: {self.r_squared:.4f}, adjusted R-squared: {self.adj_r_squared:.4f}")
             lines.append(f"F-statistic: {number(f)} on {df:,} and {self.df_resid:,} degrees of freedom, p-value: {p}")
+        if self.df_resid and self.deviance < 1e-26 * self.null_deviance:
+            lines.append("The fit is exact, so the standard errors and tests show nothing but rounding.")
         return lines
 
 

@@ -20,6 +20,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from threadpoolctl import ThreadpoolController
@@ -56,7 +57,9 @@ class Source:
 
     def __init__(self, data: Any) -> None:
         pl, dd = sys.modules.get("polars"), sys.modules.get("dask.dataframe")
-        self.data = pd.DataFrame(data) if isinstance(data, Mapping) else data
+        if isinstance(data, Mapping):  # of columns, or of one row's values
+            data = pd.DataFrame(data if any(map(np.ndim, data.values())) else [data])
+        self.data = data
         self.in_memory = True
         if isinstance(self.data, pd.DataFrame):
             self.columns, self._each = list(self.data.columns), self._pandas
@@ -72,7 +75,7 @@ class Source:
             elif dd and isinstance(data, dd.DataFrame):
                 self.columns, self._each = list(data.columns), self._dask
             elif files := _parquet_files(data):
-                self.data, self.columns, self._each = files, _parquet_columns(files[0]), self._parquet
+                self.data, self.columns, self._each = files, list(_parquet_columns(files[0])), self._parquet
             else:
                 raise ValueError("The list of Parquet files is empty: give at least one.")
 
@@ -150,9 +153,14 @@ class Source:
             yield from self.in_threads(partial(_compose, function, _from_polars), batches)
 
     def _parquet(self, columns: list[str], function: Callable) -> Iterable:
+        is_text: dict[str, bool] = {}
         for path in self.data:
-            if missing := sorted(set(columns) - set(_parquet_columns(path))):
-                raise ValueError(f"{path} has no column `{missing[0]}`: leave that file or that column out.")
+            kinds = _parquet_columns(path)
+            for name in columns:
+                if name not in kinds:
+                    raise ValueError(f"{path} has no column `{name}`: leave that file or that column out.")
+                if kinds[name] != pa.null() and is_text.setdefault(name, text := _is_text(kinds[name])) != text:
+                    raise ValueError(f"`{name}` is text in only some files (see {path}): give it one type.")
         parts = (part for path in self.data for part in _parquet_batches(path, columns))
         return self.in_threads(lambda part: function(_from_arrow(*part)), parts)
 
@@ -195,7 +203,7 @@ def _from_arrow(table: pa.Table | pa.RecordBatch, to_sort: Iterable[str] = ()) -
     for name, column in zip(table.column_names, table.columns, strict=True):
         # Left alone, whole numbers with gaps would become floats, and their levels 1.0 in place of 1.
         keep = column.null_count and pa.types.is_integer(column.type)
-        chunk[name] = column.to_pandas(types_mapper=pd.ArrowDtype if keep else None)
+        chunk[name] = column.to_pandas(types_mapper=pd.ArrowDtype if keep else None, date_as_object=False)
     for name in to_sort:
         labels = chunk[name].astype("category")
         chunk[name] = labels.cat.reorder_categories(labels.cat.categories.sort_values())
@@ -223,7 +231,7 @@ def _naming_the_file(frame: Any) -> Iterator[None]:
         else:
             paths = []
         for file in _parquet_files([path for path in paths if "://" not in str(path)]):
-            deque(_parquet_batches(file, _parquet_columns(file)), maxlen=0)
+            deque(_parquet_batches(file, list(_parquet_columns(file))), maxlen=0)
         raise ValueError(f"The data could not be read, so check its files and columns: {error}") from error
 
 
@@ -249,11 +257,15 @@ def _unreadable(path: str, error: Exception) -> ValueError:
     return ValueError(f"{path} is not a readable Parquet file, so replace it or leave it out ({error}).")
 
 
-def _parquet_columns(path: str) -> list[str]:
+def _is_text(kind: pa.DataType) -> bool:
+    return getattr(kind, "value_type", kind) in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _parquet_columns(path: str) -> dict[str, pa.DataType]:
     import pyarrow.parquet as pq
 
     try:
-        return [name for name in pq.read_schema(path).names if not name.startswith("__index_level_")]
+        return {f.name: f.type for f in pq.read_schema(path) if not f.name.startswith("__index_level_")}
     except (pa.ArrowException, OSError) as error:
         raise _unreadable(path, error) from error
 
@@ -264,7 +276,7 @@ def _parquet_batches(path: str, columns: list[str]) -> Iterator[tuple[pa.Table, 
     try:
         schema = pq.read_schema(path)
         fields = [schema.field(name) for name in columns]
-        text = [f.name for f in fields if f.type in (pa.string(), pa.large_string(), pa.string_view())]
+        text = [f.name for f in fields if _is_text(f.type) and not pa.types.is_dictionary(f.type)]
         # Parquet keeps only categories of text. That whole numbers were categories is in pandas' notes.
         notes = (schema.pandas_metadata or {}).get("columns", [])
         coded = {note["name"] for note in notes if note["pandas_type"] == "categorical"}

@@ -20,6 +20,11 @@ from course_lib.fitting.sources import Chunk, Source
 
 MAX_DISTINCT = 2**22  # values held to find exact quantiles of data that is not in memory
 
+_IN_PLACE_OF = {
+    "factor": "write C(x)",
+    "relevel": "write C(x, contr.treatment('level'))",
+    "cbind": "model the share of successes, and pass the number of trials as `weights`",
+}
 _METHODS = {"abs", "astype", "between", "clip", "isin", "map", "pow", "replace", "round"}
 _CONSTANTS = {name: TRANSFORMS[name] for name in ("np", "contr", "Treatment", "Sum", "Helmert", "Poly", "Diff")}
 _CONSTANTS |= {"pi": np.pi, "int": int, "float": float, "str": str, "bool": bool}
@@ -87,6 +92,8 @@ class _Translator(ast.NodeTransformer):
                 return [value(item) for item in node.elts]
             if isinstance(node, ast.Call) and self.learner(node)[0] in STATISTICS and self.uses_column(node):
                 return self.learn(node)
+            if isinstance(node, ast.Lambda):
+                raise self.refusal("lambda")
             try:
                 return eval(ast.unparse(node), {**self.scope, **ROW_WISE, **_CONSTANTS})
             except Exception as error:
@@ -118,7 +125,8 @@ class _Translator(ast.NodeTransformer):
             node.value.value = self.visit(node.value.value)
             return node
         if node.attr in _METHODS or node.attr == "str":
-            return ast.Attribute(self.visit(node.value), node.attr)
+            subject = self.visit(node.value)
+            return ast.Attribute(_call("_ranked", subject) if node.attr in ("between", "clip") else subject, node.attr)
         self.visit(node.value)
         raise self.refusal(node.attr)
 
@@ -126,6 +134,16 @@ class _Translator(ast.NodeTransformer):
         if not (isinstance(node.value, ast.Attribute) and node.value.attr == "str"):
             raise self.refusal("[...]")
         return ast.Subscript(self.visit(node.value), node.slice)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        sides = [self.visit(side) for side in (node.left, *node.comparators)]
+        if not isinstance(node.ops[0], ast.Eq | ast.NotEq):
+            sides = [_call("_ranked", side) for side in sides]
+        return ast.Compare(sides[0], node.ops, sides[1:])
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
+        operand = self.visit(node.operand)
+        return ast.UnaryOp(node.op, _call("_number", operand) if isinstance(node.op, ast.USub) else operand)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         if isinstance(node.op, ast.BitXor):
@@ -144,6 +162,8 @@ class _Translator(ast.NodeTransformer):
             return self.visit(ast.Name(str(x.value)))
         if called == "offset":
             raise ValueError(f'Take `{self.text}` out of the formula, and pass offset="{ast.unparse(x)}".')
+        if called in _IN_PLACE_OF or (called in ("max", "min") and len(node.args) > 1):
+            raise ValueError(f"`{self.text}` is not available: {_IN_PLACE_OF.get(called, f'write p{called}()')}.")
         raw = [word for word in node.keywords if word.arg == "raw"]
         node.keywords = [word for word in node.keywords if word not in raw]
         if called == "poly" and self.options([], raw)[1].get("raw"):
@@ -154,17 +174,21 @@ class _Translator(ast.NodeTransformer):
         if name in STATISTICS:
             return self.constant(self.learn(node))
         if called.removeprefix("np.") in ROW_WISE:
-            node.func = ast.Name(f"_{name}")
-        elif isinstance(node.func, ast.Attribute) and not called.startswith("np."):
-            method = self.visit(node.func)
-            if not any(map(self.uses_column, [*node.args, *node.keywords])):
-                args, options = self.options(node.args, node.keywords)
-                words = [ast.keyword(key, self.constant(value)) for key, value in options.items()]
-                return ast.Call(method, [self.constant(value) for value in args], words)
-            node.func = method
-        else:
+            return self.function(name, node)
+        if not isinstance(node.func, ast.Attribute) or called.startswith("np."):
             raise self.refusal(called)
-        return ast.Call(node.func, [self.visit(arg) for arg in node.args], [self.visit(w) for w in node.keywords])
+        method = self.visit(node.func)
+        args, options = self.options(node.args, node.keywords)
+        words = [ast.keyword(key, self.constant(value)) for key, value in options.items()]
+        return ast.Call(method, [self.constant(value) for value in args], words)
+
+    def function(self, name: str, node: ast.Call) -> ast.expr:
+        args = [self.visit(arg) for arg in node.args]
+        if isinstance(function := ROW_WISE[name], np.ufunc):
+            if len(args) != function.nin or node.keywords:  # NumPy would write its result into a further one
+                raise ValueError(f"In `{self.text}`, {name} takes exactly {function.nin} unnamed argument(s).")
+            args = [_call("_number", arg) for arg in args]
+        return ast.Call(ast.Name(f"_{name}"), args, [self.visit(word) for word in node.keywords])
 
     def learner(self, node: ast.Call) -> tuple[str, ast.expr, list[ast.expr]]:
         """The name, subject and other arguments of f(x, ...), np.f(x, ...) or x.f(...)."""

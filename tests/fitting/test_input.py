@@ -156,6 +156,17 @@ def test_a_constant_model_predicts_for_every_row(d):
         ("y ~ poly(x, k)", {}, "must be a constant"),
         ("y ~ ns(x, knots=[9])", {}, "between the boundary knots"),
         ("y ~ C(g, contr.treatment('z'))", {}, "cannot be coded"),
+        ("y ~ . - Huge", {}, "did you mean `huge`"),
+        ("y ~ I(g >= 'b')", {}, "isin"),
+        ("y ~ I(g.between('a', 'b'))", {}, "isin"),
+        ("y ~ log(x, k)", {}, "exactly 1 unnamed"),
+        ("y ~ I(k.isin(x))", {}, "must be a constant"),
+        ("y ~ I(x.map(lambda v: v))", {}, "compute it as a column first"),
+        ("y ~ factor(k)", {}, r"write C\(x\)"),
+        ("y ~ max(x, 2)", {}, "write pmax"),
+        ("cbind(k, k) ~ x", {"family": "binomial"}, "number of trials"),
+        ("y ~ C(g, levels=3)", {}, "does not list the level"),
+        ("y ~ lists", {}, "`lists` must hold one number or label"),
         ("y ~ one", {}, "only the level 'same'"),
         ("y ~ day", {}, "`day` holds datetime"),
         ("y ~ nothing", {}, "missing value in one of `y`, `nothing`"),
@@ -163,7 +174,7 @@ def test_a_constant_model_predicts_for_every_row(d):
 )
 def test_error_names_the_cause(d, formula, options, message):
     d = d.assign(bad=np.r_[0, -1, d.x[2:]], huge=np.r_[np.inf, d.x[1:]], one="same", nothing=np.nan)
-    d["day"] = pd.date_range("2020", periods=200)
+    d["day"], d["lists"] = pd.date_range("2020", periods=200), [[1]] * 200
     with pytest.raises(ValueError, match=message):
         (glm if "family" in options else lm)(formula, d, **options)
 
@@ -374,3 +385,48 @@ def test_a_formula_of_a_thousand_terms():
     d = pd.DataFrame(np.random.default_rng(0).normal(size=(1100, 1001))).add_prefix("x")
     fit = lm("x0 ~ 0 + " + " + ".join(d.columns[1:]), d)
     close(fit.coef, np.linalg.lstsq(d.iloc[:, 1:], d.x0)[0], atol=1e-9)
+
+
+@pytest.mark.parametrize("response", ["log(y.z)", "scale(y.z)", "I(y.z / 2)"])
+def test_the_dot_leaves_out_the_response(d, response):
+    assert list(lm(f"{response} ~ .", d[["x"]].assign(**{"y.z": d.k})).coef.index) == ["Intercept", "x"]
+
+
+@pytest.mark.parametrize(
+    ("term", "values"),
+    [
+        ("I(-(x > 3))", lambda d: -1.0 * (d.x > 3)),
+        ("exp(yes)", lambda d: np.exp(1.0 * d.yes)),
+        ("I((g == 'a') * x)", lambda d: (d.g == "a") * d.x),
+        ("I(g.map({'a': 1, 'b': 2, 'c': 5}))", lambda d: d.g.map({"a": 1, "b": 2, "c": 5})),
+        ("I(day.dt.year**4)", lambda d: d.day.dt.year.astype(float) ** 4),
+        ("day.dt.month", lambda d: d.day.dt.month),
+        ("I(day > '2021-01-01')", lambda d: d.day > "2021-01-01"),
+    ],
+)
+def test_terms_mean_the_same_in_every_storage(d, term, values):
+    d["day"] = pd.date_range("2000", periods=200, freq="60D")
+    expected = lm("y ~ v", d.assign(v=values(d))).coef
+    ordered = d.assign(g=pd.Categorical(d.g, ["c", "a", "b"], ordered=True))
+    arrow_backed = ordered.assign(g=pa.table(ordered).to_pandas(types_mapper=pd.ArrowDtype).g)
+    dates = pl.from_pandas(d).with_columns(pl.col("day").dt.date())
+    for data in (d.convert_dtypes(), ordered, arrow_backed, dates):
+        close(lm(f"y ~ {term}", data).coef, expected)
+
+
+def test_the_unit_of_a_time_does_not_matter(d):
+    d["t"] = pd.date_range("2020", periods=200, unit="ns")
+    fit = lm("y ~ I(t.astype('int64'))", d)
+    close(fit.predict(d.assign(t=d.t.dt.as_unit("s"))), fit.predict(d))
+
+
+@pytest.mark.parametrize("value", [0, 3.3, 1e9 / 7])
+def test_a_constant_response_is_not_significant(d, value):
+    with pytest.warns(FitWarning, match="response is constant"):
+        fit = lm("y ~ x", d.assign(y=value))
+    assert np.isnan(fit.r_squared)
+    close(fit.predict({"x": 2}), [value])
+
+
+def test_an_exact_fit_says_so(d):
+    assert "The fit is exact" in lm("I(2 * x + 1) ~ x", d).summary()

@@ -140,6 +140,9 @@ def test_broken_sources_are_named(data, tmp_path):
     with pytest.raises(ValueError, match="b.parquet has no column `carat`"):
         lm("price ~ carat", tmp_path)
     data[["price", "carat"]].astype({"carat": str}).to_parquet(tmp_path / "b.parquet")
+    with pytest.raises(ValueError, match="`carat` is text in only some files.*b.parquet"):
+        lm("price ~ C(carat)", tmp_path)
+    data[["price", "carat"]].astype({"carat": "category"}).to_parquet(tmp_path / "b.parquet")
     with pytest.raises(ValueError, match="`carat` holds numbers in some chunks and labels in others"):
         lm("price ~ carat", tmp_path)
 
