@@ -12,11 +12,11 @@ from course_tools.project import find_root
 def build(
     pages: Annotated[
         list[str] | None,
-        typer.Argument(help="Preview only these pages, such as book/wine/02-loss.md or 02.", show_default=False),
+        typer.Argument(metavar="PAGE", help="Preview only these pages, such as book/wine/02-loss.md or 02."),
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(help="Write to OUT/html. By default _build, or _build/preview for a preview."),
+        typer.Option(metavar="DIR", help="Write to DIR/html. By default _build, or _build/preview for a preview."),
     ] = None,
     serve: Annotated[bool, typer.Option("--serve", help="Then serve the site on this machine.")] = False,
 ) -> None:

@@ -10,10 +10,13 @@ from course_tools.project import CourseError
 def data(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="car, or a month of taxi trips. Default: car and 2018-01."),
+        typer.Argument(metavar="NAME", help="car, or a month of taxi trips. By default, car and 2018-01."),
     ] = None,
 ) -> None:
-    """Download the real insurance and taxi data, to your cache or to COURSE_DATA."""
+    """Download the real insurance and taxi data.
+
+    The files go to your cache folder, or to the folder named by the environment variable COURSE_DATA.
+    """
     from course_lib.datasets.download import DownloadError, download_all
 
     try:

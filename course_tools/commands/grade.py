@@ -7,17 +7,22 @@ from course_tools.project import find_root
 
 
 def grade(
-    name: Annotated[str, typer.Argument(help="The assignment, such as 01-wine.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The assignment, such as 01-wine.")],
     path: Annotated[
         Path | None,
-        typer.Argument(help="A folder or a zip. Leave it out to update the grades of what is already in."),
+        typer.Argument(
+            metavar="PATH", help="A folder or a zip. Leave it out to update the grades of what is already in."
+        ),
     ] = None,
     unsandboxed: Annotated[
         bool, typer.Option("--unsandboxed", help="Run submitted code with your own rights.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Also regrade what has not changed.")] = False,
 ) -> None:
-    """Grade a folder or a zip of submissions, and write grades/NAME/."""
+    """Grade a folder or a zip of submissions.
+
+    The grades, a report on the class and each student's feedback go to grades/NAME/.
+    """
     root = find_root()
     from course_tools.grading import batch
 

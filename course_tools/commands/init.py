@@ -5,7 +5,10 @@ import typer
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="An empty or new folder.")]) -> None:
-    """Write an instructor's copy of the course, in which the other commands work."""
+    """Write your own copy of the course.
+
+    It holds the book and the solutions. Run the other commands anywhere inside it.
+    """
     from course_tools import instructor_copy
 
     instructor_copy.write(folder)

@@ -15,7 +15,10 @@ def lab(
     browser: Annotated[bool, typer.Option(help="Open a browser, or only print the address.")] = True,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The first port to try.")] = 8888,
 ) -> None:
-    """Open the chapters and assignments in JupyterLab, in work/. Your work is never overwritten."""
+    """Open the chapters and assignments in JupyterLab.
+
+    They are copied to work/, where your changes are never overwritten.
+    """
     from course_tools.student import bundle, exercises
     from course_tools.student.launcher import StartError
     from course_tools.student.launcher.lab import prepare, serve

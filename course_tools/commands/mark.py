@@ -6,10 +6,13 @@ from course_tools.project import CourseError, find_root
 
 
 def mark(
-    port: Annotated[int, typer.Option(help="The first port to try.")] = 8890,
-    browser: Annotated[bool, typer.Option(help="Open it in the browser.")] = True,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The first port to try.")] = 8890,
+    browser: Annotated[bool, typer.Option(help="Open a browser, or only print the address.")] = True,
 ) -> None:
-    """Open nbgrader's Formgrader, for the answers that a person marks."""
+    """Mark the plots and written answers, in your browser.
+
+    This opens nbgrader's Formgrader. Afterwards, `course grade NAME` adds your marks to the grades.
+    """
     root = find_root()
     from course_tools.grading import batch, formgrader
 

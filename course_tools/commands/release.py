@@ -2,7 +2,11 @@ from course_tools.project import find_root
 
 
 def release() -> None:
-    """Regenerate exercises/ from solutions/, and write dist/students.zip."""
+    """Write dist/students.zip, to hand out.
+
+    It holds the chapters and assignments, and no solution or hidden test. This also regenerates exercises/
+    from solutions/.
+    """
     from course_tools.student import bundle, exercises
 
     root = find_root()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nbformat
 
-from course_tools.project import CourseError
+from course_tools.project import CourseError, nbgrader_config
 from course_tools.student import leaks
 
 
@@ -25,7 +25,7 @@ def generate(root: Path) -> dict[str, bytes]:
     assignments = {}
     with tempfile.TemporaryDirectory() as scratch:
         # The whole folder, because nbgrader's configuration may name a header or a footer in it.
-        shutil.copytree(root / "solutions", Path(scratch, "solutions"))
+        shutil.copytree(root / "solutions", Path(scratch, "solutions"), copy_function=shutil.copyfile)
         for folder in folders:
             files = sorted(path.name for path in folder.iterdir() if not _is_litter(path))
             if strays := [name for name in files if name != f"{folder.name}.ipynb"]:
@@ -109,9 +109,9 @@ class _FirstError(logging.Handler):
 def _run_nbgrader(root: Path, scratch: Path, name: str) -> None:
     from nbgrader.converters import GenerateAssignment, NbGraderException
     from nbgrader.coursedir import CourseDirectory
-    from traitlets.config import Application, PyFileConfigLoader
+    from traitlets.config import Application
 
-    config = PyFileConfigLoader("nbgrader_config.py", str(root)).load_config()
+    config = nbgrader_config(root)
     # Grading keeps the gradebook in step by itself. A release never opens it, and so cannot harm a mark.
     config.CourseDirectory.update(root=str(scratch), assignment_id=name, db_url=f"sqlite:///{scratch / 'unused.db'}")
     config.GenerateAssignment.no_database = True

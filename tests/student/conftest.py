@@ -14,8 +14,7 @@ def small_course(tmp_path) -> Path:
     shutil.copy(ROOT / "nbgrader_config.py", root)
     for name in ("pyproject.toml", "requirements.txt", "_config.yml"):
         shutil.copy(ROOT / name, root)
-    (root / "course_lib").mkdir()
-    (root / "course_lib/__init__.py").write_text("EDITION = 1\n", encoding="utf-8")
+    shutil.copytree(ROOT / "course_lib", root / "course_lib", ignore=shutil.ignore_patterns("__pycache__"))
     pages = {
         "index": "# Welcome\n",
         "01-adding": "# Adding\n\n```{code-cell}\n1 + 1\n```\n",
