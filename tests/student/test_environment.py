@@ -22,7 +22,7 @@ def version_seen_by(python):
     return subprocess.run([python, "-I", "-c", code], capture_output=True, encoding="utf-8").stdout.split()
 
 
-def test_running_again_repairs_a_failed_or_interrupted_set_up(tmp_path, monkeypatch):
+def test_running_again_repairs_a_failed_or_interrupted_set_up(tmp_path, monkeypatch, capfd):
     index, folder = tmp_path / "index", tmp_path / "mon cours d'été"
     index.mkdir()
     folder.mkdir()
@@ -36,8 +36,8 @@ def test_running_again_repairs_a_failed_or_interrupted_set_up(tmp_path, monkeypa
     # Interrupted while installing: pip has listed the package, but its module is not there.
     run = environment._run
 
-    def interrupted(command, remedy):
-        run(command, remedy)
+    def interrupted(step, command, remedy):
+        run(step, command, remedy)
         if "install" in command:
             next(folder.glob("venv/**/tiny.py")).unlink()
             raise KeyboardInterrupt
@@ -47,9 +47,14 @@ def test_running_again_repairs_a_failed_or_interrupted_set_up(tmp_path, monkeypa
         environment.ensure(folder, ["base.txt"])
     assert version_seen_by(environment.ensure(folder, ["base.txt"])) == ["True", "1"]
 
+    # pip is heard only when it fails.
+    shown = "".join(capfd.readouterr())
+    assert "Installing the packages" in shown and "tiny" not in shown
+
     # A download that fails leaves what worked, which needs no index and may be moved.
     with pytest.raises(StartError, match="check that you are online"):
         environment.ensure(folder, ["base.txt", "more.txt"])
+    assert "No matching distribution found for absent==1" in capfd.readouterr().out
     next(index.iterdir()).unlink()
     folder = folder.rename(tmp_path / "moved")
     assert version_seen_by(environment.ensure(folder, ["base.txt"])) == ["True", "1"]

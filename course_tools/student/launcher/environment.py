@@ -10,6 +10,8 @@ from pathlib import Path
 
 from . import StartError
 
+SECONDS_PER_DOT = 3
+
 # A relative path, so that the folder can be moved, and so that no accent in its name has to be encoded.
 LINK_COURSE_LIB = """
 import os, pathlib, sys, sysconfig
@@ -33,11 +35,12 @@ def ensure(folder: Path, requirements: list[str]) -> Path:
     installed = _read_receipt(receipt) if _runs(python) else None
     if installed is None:
         _run(
+            "Making a folder for the course's packages",
             [sys.executable, "-m", "venv", "--clear", venv],
             "Python could not make a virtual environment: mend what it reports above (on Debian and Ubuntu, "
             "with `sudo apt install python3-venv`)",
         )
-        _run([python, "-c", LINK_COURSE_LIB], "The new environment does not work: reinstall Python")
+        _run("Checking it", [python, "-c", LINK_COURSE_LIB], "The new environment does not work: reinstall Python")
         installed = {}
         receipt.write_text("{}", encoding="utf-8")
 
@@ -49,21 +52,21 @@ def ensure(folder: Path, requirements: list[str]) -> Path:
 
 
 def _install(python: Path, files: list[Path], receipt: Path) -> None:
-    pip: list[str | Path] = [python, "-m", "pip", "--disable-pip-version-check"]
+    pip: list[str | Path] = [python, "-m", "pip", "--disable-pip-version-check", "--no-input"]
     # The files pin everything that is needed, so pip has nothing to work out.
     packages = ["--no-deps", *(f"--requirement={file}" for file in files)]
     with tempfile.TemporaryDirectory() as wheels:
         # Fetching (and for H2O, building) is what fails, so it comes before anything that works is touched.
-        print("Downloading the packages. This is needed once, and takes a few minutes.", flush=True)
         _run(
+            "Downloading the packages. This is needed once, and takes a few minutes",
             [*pip, "wheel", "--wheel-dir", wheels, *packages],
             "The packages could not be downloaded: check that you are online and that your Python is a "
             "64-bit one of version 3.11 to 3.14",
         )
-        print("Installing the packages. Nothing is shown for a minute or two.", flush=True)
         receipt.unlink()
         _run(
-            [*pip, "install", "--quiet", "--no-user", "--no-index", "--find-links", wheels, *packages],
+            "Installing the packages. This takes a minute or two",
+            [*pip, "install", "--no-user", "--no-index", "--find-links", wheels, *packages],
             "The packages could not be installed: check that the disk has 2 GB free (on Windows, also move "
             "this folder to a short path such as C:\\linear-models)",
         )
@@ -84,6 +87,20 @@ def _runs(python: Path) -> bool:
         return False
 
 
-def _run(command: list[str | Path], remedy: str) -> None:
-    if subprocess.run(command).returncode != 0:
+def _run(step: str, command: list[str | Path], remedy: str) -> None:
+    """Show the step and a growing row of dots. The command's own output, hundreds of lines, is kept for a failure."""
+    print(step, end=".", flush=True)
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+        utf8 = os.environ | {"PYTHONIOENCODING": "utf-8"}
+        with subprocess.Popen(command, stdout=log, stderr=log, env=utf8) as process:
+            while process.returncode is None:
+                try:
+                    process.wait(SECONDS_PER_DOT)
+                except subprocess.TimeoutExpired:
+                    print(end=".", flush=True)
+        if process.returncode == 0:
+            print(" done.", flush=True)
+            return
+        log.seek(0)
+        print(f" failed.\n{log.read()}", flush=True)
         raise StartError(f"{remedy}, and run this command again.")
