@@ -89,5 +89,7 @@ def _sphinx(root: Path, source: Path, html: Path, doctrees: Path) -> str:
     except (yaml.YAMLError, FileNotFoundError) as error:
         raise CourseError(f"Mend _config.yml: {' '.join(str(error).split())}") from error
     except SphinxError as error:
+        if isinstance(error.__cause__, CourseError):
+            raise error.__cause__ from None
         raise CourseError(f"Sphinx stopped; mend what it names: {error}") from error
     return strip_colors(warnings.getvalue()).strip()

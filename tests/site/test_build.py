@@ -170,6 +170,19 @@ def test_jupyter_books_own_command_builds_the_same_site(book):
     assert not list((book.folder / "_build").rglob("key*"))
 
 
+def test_an_extensions_sentence_reaches_the_user_as_it_is(book):
+    book.list()
+    (book.library.parent / "strict.py").write_text(
+        "from course_tools.project import CourseError\n"
+        "def refuse(app): raise CourseError('Do this first.')\n"
+        "def setup(app): app.connect('builder-inited', refuse)\n",
+        encoding="utf-8",
+    )
+    config = book.folder / "_config.yml"
+    config.write_text(config.read_text(encoding="utf-8").replace("sphinx_copybutton", "strict"), encoding="utf-8")
+    assert fails(book.build()).splitlines()[-1] == "Do this first."
+
+
 def test_a_folder_of_the_users_is_not_overwritten(book, tmp_path):
     book.list()
     (tmp_path / "html").mkdir()
