@@ -25,7 +25,7 @@ from course_tools.grading.running.scratch import remove_tree
 # Not Polars, nor statsmodels, which imports it: Polars starts threads on import, and a fork has none of them.
 PRELOADED = """
     ipykernel.kernelapp ipykernel.debugger matplotlib_inline.backend_inline matplotlib.pyplot
-    numpy pandas pyarrow.parquet scipy.linalg scipy.special formulaic course_lib.datasets course_lib.metrics
+    numpy pandas pyarrow.parquet scipy.linalg scipy.stats formulaic
     course_tools.grading.running.syscalls
 """
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
