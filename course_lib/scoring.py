@@ -141,6 +141,13 @@ class _Client(NotebookClient):
         """Keep none, so that a loop that prints without end costs no memory."""
 
 
+def _failing_line(reply: dict[str, Any]) -> str:
+    """The last line of the notebook's own that IPython's traceback points to, if there is one."""
+    frames = (re.sub(r"\x1b\[[\d;]*m", "", frame) for frame in reply.get("traceback", []))
+    arrows = [re.search(r"^-*> *(\d+) +(.+)", frame, re.M) for frame in frames if frame.startswith("Cell ")]
+    return f"\nLine {arrows[-1][1]}: {arrows[-1][2][:200]}" if arrows and arrows[-1] else ""
+
+
 def _run(notebook: NotebookNode, folder: Path) -> dict[int, str]:
     """What went wrong, by the position of the cell."""
     fatal: dict[int, str] = {}
@@ -152,7 +159,7 @@ def _run(notebook: NotebookNode, folder: Path) -> dict[int, str]:
             # A failed check's traceback is its hint, and what the notebook shows below it.
             hint = "\n".join(reply.get("traceback", [])).replace("\n\n", "\n")[:1000]
             known = {"CheckFailed": hint, "NotImplementedError": NOT_ANSWERED}
-            failures[cell_index] = known.get(name, f"{name}: {message}")
+            failures[cell_index] = known.get(name, f"{name}: {message}{_failing_line(reply)}")
 
     # A cell that takes the kernel with it is left out of a new run, so that the others keep their points.
     while True:

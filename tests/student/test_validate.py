@@ -58,7 +58,7 @@ def test_points_need_a_test_that_ran_and_passed(tmp_path):
         (0, "Look at <b>β</b>.\nLine 2"),
         (0, "This check is damaged: copy it from the original notebook."),
         (0, "Not answered yet."),
-        (0, "NameError: name 'defined_later' is not defined"),
+        (0, "NameError: name 'defined_later' is not defined\nLine 1: defined_later"),
         (None, "Not answered yet."),
     ]
     assert (report.earned, report.possible) == (1, 5)
@@ -90,3 +90,10 @@ def test_what_is_no_assignment_is_named(tmp_path, content, message):
         (tmp_path / "a.ipynb").write_bytes(content)
     with pytest.raises(scoring.NotAnAssignment, match=f"a.ipynb.* {message}"):
         scoring.score(tmp_path / "a.ipynb")
+
+
+def test_an_error_inside_a_library_points_to_the_students_own_line(tmp_path):
+    source = "import json\ndef plot():\n    return json.loads('')\nplot()"
+    cell = graded(new_code_cell(source), "plot", solution=True, points=2)
+    (question,) = scoring.score(save(new_notebook(cells=[cell]), tmp_path / "a.ipynb")).questions
+    assert question.remark.startswith("JSONDecodeError") and question.remark.endswith("Line 3: return json.loads('')")

@@ -40,7 +40,11 @@ def ensure(folder: Path, requirements: list[str]) -> Path:
             "Python could not make a virtual environment: mend what it reports above (on Debian and Ubuntu, "
             "with `sudo apt install python3-venv`)",
         )
-        _run("Checking it", [python, "-c", LINK_COURSE_LIB], "The new environment does not work: reinstall Python")
+        _run(
+            "Adding course_lib to it",
+            [python, "-c", LINK_COURSE_LIB],
+            "The new environment does not work: reinstall Python",
+        )
         installed = {}
         receipt.write_text("{}", encoding="utf-8")
 
