@@ -6,22 +6,18 @@ from pathlib import Path
 from nbgrader.coursedir import CourseDirectory
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-from traitlets.config import LoggingConfigurable, PyFileConfigLoader
+from traitlets.config import LoggingConfigurable
 
 from course_tools.grading import assignment, export, feedback, files, intake, layout, report, submission, summary
 from course_tools.grading.assignment import Assignment
 from course_tools.grading.autograde import Autograde
 from course_tools.grading.results import Result, results
-from course_tools.project import CourseError
+from course_tools.project import nbgrader_config
 
 
 def course_directory(root: Path) -> CourseDirectory:
     """The course as nbgrader_config.py sets it up."""
-    try:
-        config = PyFileConfigLoader("nbgrader_config.py", str(root)).load_config()
-    except Exception as error:
-        raise CourseError(f"nbgrader_config.py cannot be loaded ({error}): mend or restore it.") from error
-    return CourseDirectory(parent=LoggingConfigurable(config=config, log=logging.getLogger(__name__)))
+    return CourseDirectory(parent=LoggingConfigurable(config=nbgrader_config(root), log=logging.getLogger(__name__)))
 
 
 def grade(root: Path, name: str, source: Path | None, unsandboxed: bool = False, force: bool = False) -> list[Result]:

@@ -6,6 +6,7 @@ from rapidfuzz import fuzz
 
 from course_tools.grading.assignment import Assignment, Slot, grade_id, is_test
 from course_tools.grading.cells import Cell, defined_names
+from course_tools.student.overview import CHAPTER_LINK
 
 _ALIKE = 85
 
@@ -25,7 +26,8 @@ class Match:
 
 
 def _squeezed(source: str) -> str:
-    return "".join(source.split())
+    # In students.zip, a link to a chapter that the course leaves out is only its words.
+    return "".join(CHAPTER_LINK.sub(r"\1", source).split())
 
 
 def is_untouched(cell: Cell, slot: Slot) -> bool:

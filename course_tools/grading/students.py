@@ -77,8 +77,8 @@ def _owner(path: PurePosixPath, assignment: str) -> Owner:
         student = "_".join(filter(None, [match["name"], match["id"]]))
         return Owner(student, PurePosixPath((match["file"] or match["page"]).lstrip(".") or first), bool(match["late"]))
     stem = re.sub(r"(\.ipynb)*\.[A-Za-z0-9]{1,5}$", "", first, flags=re.IGNORECASE)
-    # The file is named after the student, so its name is no accident to be noted.
-    return Owner(stem, PurePosixPath(assignment + first[len(stem) :]))
+    # A notebook that is named after its student is no accident to be noted.
+    return Owner(stem, PurePosixPath(f"{assignment}.ipynb" if first == f"{stem}.ipynb" else first))
 
 
 def _fit(student: str) -> str:

@@ -37,7 +37,7 @@ def write_zip(path, members):
         ("a[1]/hw (1).ipynb", "a[1]", "hw (1).ipynb", False),
         ("a[1]/hw/hw.ipynb", "a[1]", "hw.ipynb", False),
         ("Smith, Jr..ipynb", "Smith, Jr.", "hw.ipynb", False),
-        ("first.last.ipynb.txt", "first.last", "hw.ipynb.txt", False),
+        ("first.last.ipynb.txt", "first.last", "first.last.ipynb.txt", False),
         ("E\u0301tudiante.ipynb", "\u00c9tudiante", "hw.ipynb", False),
     ],
 )

@@ -14,6 +14,7 @@ from nbgrader.nbgraderformat import MetadataValidator
 
 from course_tools.grading import assignment, batch, cells, choice, matching, repair, submission
 from course_tools.grading.submission import Submission, Ungradable
+from course_tools.student.overview import CHAPTER_LINK
 
 
 def rebuilt(demo, notebook):
@@ -108,6 +109,13 @@ def test_a_notebook_of_nothing_but_the_functions_is_graded(demo):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(f"{RIGHT['square']}\n{RIGHT['double']}")])
     assert matching.is_of(cells.parse(as_bytes(notebook)), demo.task)
     assert verdicts(rebuilt(demo, notebook)[0]) == BOTH
+
+
+def test_text_whose_links_to_chapters_were_dropped_is_still_the_instructors():
+    task = assignment.load(batch.course_directory(ROOT), "01-wine")
+    found = [cells.Cell(s.cell.cell_type, CHAPTER_LINK.sub(r"\1", s.released), s.cell.id) for s in task.slots]
+    assert found[0].source != task.slots[0].released
+    assert not [each for each in repair.rebuild(found, task)[0].cells if each.metadata.course.role in repair.BY_STUDENT]
 
 
 def test_no_real_assignment_is_taken_for_another():
