@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from urllib.parse import urlsplit
 
 import psutil
@@ -59,7 +60,11 @@ def address(course, tmp_path):
                 said += (line := lab.stdout.readline())
                 assert line, said
             (server,) = [child for child in psutil.Process(lab.pid).children() if "jupyterlab" in child.cmdline()]
-            listening = [socket.laddr.ip for socket in server.net_connections() if socket.status == "LISTEN"]
+            # Jupyter prints its address a moment before it listens.
+            for _ in range(600):
+                if listening := [socket.laddr.ip for socket in server.net_connections() if socket.status == "LISTEN"]:
+                    break
+                time.sleep(0.1)
             assert listening == ["127.0.0.1"]
             yield found[0]
         finally:
