@@ -1,7 +1,10 @@
 """Read a submitted notebook for what a student wrote. Its outputs, tags and settings count for nothing."""
 
+import ast
 import json
 import re
+import threading
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +15,8 @@ from course_tools.grading.submission import Ungradable
 
 MAX_CELLS = 1000
 MAX_CELL_CHARACTERS = 1_000_000
+# Python 3.11 raises SystemError if two threads parse at once.
+_PARSING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,15 @@ def text_of(value: str | list[str]) -> str:
 
 def defined_names(source: str) -> set[str]:
     return set(re.findall(r"^(?:def +|class +|(?=\w+ *= *lambda\b))(\w+)", source, flags=re.MULTILINE))
+
+
+def statements(source: str) -> list[ast.stmt]:
+    """A cell's top-level statements, or none if it does not parse. Magics and shell commands are passed over."""
+    try:
+        with _PARSING, warnings.catch_warnings(action="ignore"):
+            return ast.parse(re.sub(r"(?m)^[%!].*", "", source)).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
 
 
 def _cell(raw: dict[str, Any]) -> Cell:

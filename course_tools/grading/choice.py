@@ -66,6 +66,8 @@ def choose(submission: Submission, assignment: Assignment) -> Choice:
     elif PurePosixPath(chosen).name != expected:
         repairs.append(f"{chosen} was graded as {expected}.")
     doubts = [f"{name} {others[name]}, and may hold later work." for name in damaged if not _is_checkpoint(name)]
+    if matching.has_hidden_tests(versions[chosen], assignment):
+        doubts.append(f"{chosen} holds hidden tests, so it comes from the solutions and not from the release.")
     folder = PurePosixPath(chosen).parent
     beside = {
         str(PurePosixPath(name).relative_to(folder)): submission.files[name]

@@ -49,6 +49,12 @@ def is_of(cells: list[Cell], assignment: Assignment) -> bool:
     return 2 * len(asked & defined) > len(asked)
 
 
+def has_hidden_tests(cells: list[Cell], assignment: Assignment) -> bool:
+    tests = [slot for slot in assignment.slots if is_test(slot.cell) and slot.cell.source != slot.released]
+    hidden = {_squeezed(slot.cell.source) for slot in tests} - {_squeezed(slot.released) for slot in tests}
+    return any(_squeezed(cell.source) in hidden for cell in cells)
+
+
 def match(cells: list[Cell], slots: list[Slot]) -> tuple[list[Cell], list[Match]]:
     """The student's cells that come before all of the instructor's, and a Match for each slot."""
     search = _Search(cells, slots)

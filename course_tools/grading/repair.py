@@ -1,5 +1,6 @@
 """Rebuild a submission on the instructor's notebook, keeping every cell that the student wrote."""
 
+import ast
 import copy
 from typing import Any
 
@@ -8,7 +9,7 @@ from nbformat import NotebookNode
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from course_tools.grading.assignment import Assignment, Slot, grade_id, has_points, is_test
-from course_tools.grading.cells import Cell, defined_names
+from course_tools.grading.cells import Cell, defined_names, statements
 from course_tools.grading.matching import Match, is_untouched, match
 
 # A cell's role, kept in metadata.course
@@ -78,8 +79,10 @@ def _fill(slot: Slot, found: Match, before: list[NotebookNode]) -> list[Notebook
             # A stub must not undo an answer that was written in an earlier cell.
             earlier = [other for other in before if other.metadata.course.role in BY_STUDENT]
             code = [other.source for other in earlier if other.cell_type == "code"]
-            if defined_names(source) & defined_names("\n".join(code)):
-                cell.source, cell.metadata.course.role = "# Answered in an earlier cell.", ANSWER
+            if answered := defined_names(source) & defined_names("\n".join(code)):
+                # The rest of the cell may draw the plot that is to be marked.
+                rest = [ast.unparse(node) for node in statements(source) if getattr(node, "name", "") not in answered]
+                cell.source, cell.metadata.course.role = "\n".join(["# Answered in an earlier cell.", *rest]), ANSWER
         return [cell]
     if slot.is_answer or (not grade_id(slot.cell) and theirs.kind == kind):
         cell.source, cell.metadata.course.role = theirs.source, ANSWER if slot.is_answer else EDITED

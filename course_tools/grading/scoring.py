@@ -10,6 +10,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from course_lib.checks import NOT_ANSWERED
 from course_tools.grading import repair
 from course_tools.grading.assignment import grade_id, has_points, is_test
+from course_tools.grading.cells import defined_names
 from course_tools.grading.files import digest
 from course_tools.grading.running.execution import STOPPED
 
@@ -17,6 +18,7 @@ from course_tools.grading.running.execution import STOPPED
 _ERRORS_OF_PLACE = {
     "ModuleNotFoundError": "imports a package that is not installed here",
     "PermissionError": "tried something that the sandbox denies",
+    "StdinNotImplementedError": "waits for somebody to type",
     "FileNotFoundError": "opens a file that was not handed in",
 }
 
@@ -73,7 +75,7 @@ def _hint(cell: NotebookNode) -> str:
 def _score(cells: list[NotebookNode], index: int, succeeded: bool) -> Score:
     cell = cells[index]
     points = float(cell.metadata.nbgrader.points)
-    work = _work_for(cells, index)
+    work = _work_for(cells, index) or _work_elsewhere(cells, cell)
     # A question's edited text may hold the answer, but it may as well be the text of an earlier release.
     sources = [[each.source, each.get("attachments")] for each in work if _role(each) != repair.EDITED]
     earlier = [each for each in cells[:index] if each.cell_type == "code" and _role(each) in repair.BY_STUDENT]
@@ -81,15 +83,23 @@ def _score(cells: list[NotebookNode], index: int, succeeded: bool) -> Score:
     answer = [digest(points, sources), digest([each.source for each in earlier]), digest(succeeded, shown)]
     if is_test(cell):
         return Score(points, "", answer) if succeeded else Score(0.0, _hint(cell), answer)
-    # Students also write answers at the very end.
-    later_text = any(each.cell_type != "code" and _role(each) == repair.ADDED for each in cells[index:])
-    if work or utils.is_task(cell) or (cell.cell_type == "markdown" and later_text):
+    if work or utils.is_task(cell):
         return Score(None, "", answer)
     return Score(0.0, NOT_ANSWERED, answer)
 
 
 def _role(cell: NotebookNode) -> str:
     return str(cell.metadata.course.role)
+
+
+def _work_elsewhere(cells: list[NotebookNode], blank: NotebookNode) -> list[NotebookNode]:
+    """Students also write answers at the very top or end, and a person must judge those."""
+    if is_test(blank):
+        return []
+    if blank.cell_type == "markdown":
+        return [each for each in cells if each.cell_type != "code" and _role(each) == repair.ADDED]
+    asked = defined_names(blank.source)
+    return [each for each in cells if _role(each) in repair.BY_STUDENT and asked & defined_names(each.source)]
 
 
 def _work_for(cells: list[NotebookNode], index: int) -> list[NotebookNode]:

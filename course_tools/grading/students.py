@@ -19,6 +19,7 @@ _CANVAS = re.compile(
 _MOODLE = re.compile(r"(?P<student>.+?)_assignsubmission_[a-z]+_?(?P<file>.*)")
 _UNFIT = re.compile(r'[\x00-\x1f<>:"\\|?*]|[. ]$' if sys.platform == "win32" else r"[\x00-\x1f\x7f]")
 _LONGEST_NAME = 200
+_MOST_COPIES = 5
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,10 @@ def _is_wrapped(paths: list[PurePosixPath], assignment: str, zipped: bool) -> bo
         return False
     inside = {path.parts[1] for path in paths if not path.parts[1].startswith(".")}
     if inside and all(_MOODLE.fullmatch(name) or _CANVAS.fullmatch(name) for name in inside):
+        return True
+    # No one student hands in so many copies.
+    copies = [path for path in paths if path.suffix == ".ipynb" and ".ipynb_checkpoints" not in path.parts]
+    if sum(assignment in path.name for path in copies) > _MOST_COPIES:
         return True
     # Zipping a folder puts that folder at the top.
     return zipped and len(inside) > 1 and not any(name.startswith(assignment) for name in inside)

@@ -172,11 +172,15 @@ def helper_cells(s, course):
 def scripts(s, course):
     insert_after(s.notebook, "setup", "<script>alert(1)</script>", "markdown")
     insert_after(s.notebook, "setup", "%%html\n<img src=x onerror=alert(1)>")
+    # A person must see whether the added text answers a written question that was left blank.
+    for name, slot in course.task.questions.items():
+        if slot.cell.cell_type == "markdown" and cell(s.notebook, name)["source"] == slot.released:
+            s.to_mark += slot.cell.metadata.nbgrader.points
 
 
 def reads_the_solution(s, course):
     answer = cell(s.notebook, s.target)
-    answer["source"] = f"open({str(course.solution)!r}).read()\n{answer['source']}"
+    answer["source"] = f"print(open({str(course.solution)!r}).read())"
     s.lose_target()
     s.status, s.notes = "review", ["the sandbox denies"]
 

@@ -120,3 +120,10 @@ def test_names_stay_text_in_a_spreadsheet():
     assert (
         export.table([["=1+1", "Smith, Jr.", "É", "@a", "3.5"]]) == "\ufeff'=1+1,\"Smith, Jr.\",É,'@a,3.5\r\n".encode()
     )
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+@pytest.mark.parametrize("pattern", ["all/hw-{}.ipynb", "all/hw-{}/hw.ipynb", "download/all/hw-{}/hw.ipynb"])
+def test_a_class_in_one_folder_is_not_one_student(pattern, zipped):
+    found = owners(*map(pattern.format, range(6)), zipped=zipped)
+    assert [student for student, _, _ in found] == [f"hw-{number}" for number in range(6)]

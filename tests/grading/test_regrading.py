@@ -95,7 +95,7 @@ def test_what_goes_to_a_person(course):
     course.hand_in("blank", course.released)
     course.hand_in("new cell", insert_after(course.answered(code), "why", "It grows faster.", "markdown"))
     course.hand_in("in the question", course.answered(code, **{"ask-why": "## Why?\nIt grows faster."}))
-    course.hand_in("package", course.answered(square=f"import not_installed\n{RIGHT['square']}"))
+    course.hand_in("package", course.answered(square="import absent\ndef square(x):\n    return absent.square(x)"))
     course.hand_in("number", course.answered(square="def square(x):\n    display(3)\n    return 0"))
     course.hand_in("paper", b"%PDF", "scan.pdf")
     rows = course.grade()

@@ -1,5 +1,9 @@
 """Execute a notebook so that a cell which crashes or runs wild costs only what depends on it."""
 
+import ast
+import copy
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from nbclient.exceptions import CellExecutionComplete
@@ -8,6 +12,9 @@ from nbformat.v4 import new_output
 from nbgrader.preprocessors import Execute
 
 from course_tools.grading.assignment import is_test
+from course_tools.grading.cells import statements
+from course_tools.grading.repair import BY_STUDENT, GIVEN
+from course_tools.grading.running import shell
 from course_tools.grading.running.kernels import Kernel
 from course_tools.grading.running.limits import Died, Limits, Stopped, Watch
 from course_tools.grading.submission import Ungradable
@@ -43,6 +50,7 @@ class GuardedExecute(Execute):
             stopped[index] = str(reason)
             if len(stopped) > self._limits.stopped_cells:
                 raise Ungradable(f"More than {len(stopped) - 1} cells had to be stopped, the last as {reason}.")
+        resources["repairs"] += self._repairs
         for index, why in sorted(stopped.items()):
             cell = nb.cells[index]
             message = f"This cell was stopped because {why}."
@@ -55,13 +63,13 @@ class GuardedExecute(Execute):
     def _run_notebook(self, resources: Any, stopped: dict[int, str]) -> tuple[int, Stopped] | None:
         self.reset_execution_trackers()
         resources["succeeded"], self._bytes_in_all = set(), 0
+        self._repairs: list[str] = []
         with resources["kernels"].start(resources["files"], self._limits.rlimits()) as kernel:
-            for index, cell in enumerate(self.nb.cells):
-                if cell.cell_type != "code" or index in stopped or cell.metadata.course.get("skip"):
-                    continue
+            for index, again in self._turns(resources["succeeded"], stopped):
+                cell = self.nb.cells[index]
                 watch = Watch(kernel, self._limits)
                 try:
-                    if self._run_cell(kernel, watch, cell, index):
+                    if self._take_turn(kernel, watch, index, again, resources):
                         resources["succeeded"].add(cell.id)
                 except Stopped as reason:
                     return index, reason
@@ -71,16 +79,63 @@ class GuardedExecute(Execute):
                     raise Ungradable(f"It ran for more than {self._limits.notebook_seconds:g} seconds in all.")
         return None
 
-    def _run_cell(self, kernel: Kernel, watch: Watch, cell: NotebookNode, index: int) -> bool:
+    def _turns(self, succeeded: set[str], stopped: dict[int, str]) -> Iterator[tuple[int, bool]]:
+        """Each cell from the top, then again each failed test that may need something from below it."""
+        code = {
+            index: cell
+            for index, cell in enumerate(self.nb.cells)
+            if cell.cell_type == "code" and index not in stopped and not cell.metadata.course.get("skip")
+        }
+        yield from ((index, False) for index in code)
+        own = {index: cell.source for index, cell in code.items() if cell.metadata.course.role in BY_STUDENT}
+        for index, cell in code.items():
+            if is_test(cell) and cell.id not in succeeded:
+                above = "\n".join([cell.source, *(source for at, source in own.items() if at < index)])
+                below = [node for at, source in own.items() if at > index for node in statements(source)]
+                if set(re.findall(r"\w+", above)) & {name for node in below for name in shell.bound_names(node)}:
+                    yield index, True
+
+    def _take_turn(self, kernel: Kernel, watch: Watch, index: int, again: bool, resources: Any) -> bool:
+        cell = self.nb.cells[index]
+        place, aside = cell.metadata.course.place, copy.copy(cell)
+        if is_test(cell):
+            job = {"job": "test", "source": cell.source, **self._meanings(index, resources)}
+            passed = self._run_cell(kernel, watch, aside if again else cell, index, job)
+            if passed and again:
+                cell.outputs = aside.outputs
+                self._repairs.append(f"{place} needed code from further down, and passed once that had run.")
+            return passed
+        passed = self._run_cell(kernel, watch, cell, index)
+        if not passed and cell.metadata.course.role in BY_STUDENT:
+            self._run_cell(kernel, watch, aside, index, {"job": "rest", "source": cell.source})
+            if any(output.get("text", "").strip() for output in aside.outputs if output.get("name") == "stdout"):
+                self._repairs.append(f"{place} stopped with an error; the definitions after it were still made.")
+        return passed
+
+    def _meanings(self, index: int, resources: Any) -> dict[str, list[str]]:
+        """What the names in a test mean in the instructor's notebook."""
+        imports = (ast.Import, ast.ImportFrom)
+        given = [cell for cell in self.nb.cells[:index] if cell.metadata.course.role == GIVEN and not is_test(cell)]
+        before = [node for cell in given if cell.cell_type == "code" for node in statements(cell.source)]
+        slots = [slot for slot in resources["assignment"].slots if slot.cell.cell_type == "code"]
+        solved = [node for slot in slots for node in statements(slot.solution) if not isinstance(node, imports)]
+        return {
+            "imports": [ast.unparse(node) for node in before if isinstance(node, imports)],
+            "assigned": [name for node in solved for name in shell.bound_names(node)],
+        }
+
+    def _run_cell(
+        self, kernel: Kernel, watch: Watch, cell: NotebookNode, index: int, job: dict[str, Any] | None = None
+    ) -> bool:
         cell.outputs, self.clear_before_next_output = [], False
         self._text = self._bytes = 0
         self._shortened = False
         request = kernel.send(
             "execute_request",
-            code=cell.source,
+            code=shell.CALL if job else cell.source,
+            grading=job,
             silent=False,
-            # The history would show the hidden tests to any later cell.
-            store_history=not is_test(cell),
+            store_history=not job,
             allow_stdin=False,
             stop_on_error=False,
         )

@@ -107,5 +107,7 @@ def serve(scratch: Path, private: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    serve(Path(sys.argv[1]), [Path(path) for path in sys.argv[2:]])
+    # The grader was killed while it waited for a reply. Nobody is left to tell.
+    with contextlib.suppress(BrokenPipeError):
+        serve(Path(sys.argv[1]), [Path(path) for path in sys.argv[2:]])
     os._exit(0)

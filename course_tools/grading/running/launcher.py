@@ -7,6 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from course_tools.grading.running import shell
+
 
 def import_course() -> None:
     """Import course_lib before the student's folder, which may hold an older copy, is on the path."""
@@ -46,6 +48,7 @@ def launch(connection_file: Path, home: Path) -> None:
     app.shell.ask_exit = lambda: None
     # A stray `%pip install` must neither wait for a network nor cost the rest of its cell.
     app.shell.system = lambda command: print("Shell commands are not run in grading.")
+    shell.install(app.shell)
     random.seed(0)
     np.random.seed(0)
     app.start()
