@@ -65,7 +65,7 @@ def _install(python: Path, files: list[Path], receipt: Path) -> None:
             "Downloading the packages. This is needed once, and takes a few minutes",
             [*pip, "wheel", "--wheel-dir", wheels, *packages],
             "The packages could not be downloaded: check that you are online and that your Python is a "
-            "64-bit one of version 3.11 to 3.14",
+            "64-bit one of version 3.11 to 3.15",
         )
         receipt.unlink()
         _run(
