@@ -65,7 +65,7 @@ def _write(path: Path, rows: int, rng: np.random.Generator) -> None:
 
 def _trips(sample: pa.Table, donors: pd.DataFrame, donor: np.ndarray, rng: np.random.Generator) -> pa.Table:
     n = len(donor)
-    pickup = donors["hour"].to_numpy("datetime64[s]")[donor] + rng.integers(3600, size=n)
+    pickup = donors["hour"].to_numpy("datetime64[s]")[donor] + rng.integers(3600, size=n).astype("m8[s]")
     order = pickup.argsort(kind="stable")
     pickup, donor = pickup[order], donor[order]
     pickup[rng.random(n) < OUTSIDE_MONTH] -= np.timedelta64(52, "W")
@@ -87,7 +87,7 @@ def _trips(sample: pa.Table, donors: pd.DataFrame, donor: np.ndarray, rng: np.ra
     fare = np.where(dirty, given["fare_amount"], ((2.6 + 2.27 * miles + 0.24 * minutes) * 2).round() / 2)
     drawn = {
         "tpep_pickup_datetime": pickup,
-        "tpep_dropoff_datetime": pickup + (minutes * 60).round().astype(int),
+        "tpep_dropoff_datetime": pickup + (minutes * 60).round().astype("m8[s]"),
         "trip_distance": miles,
         "fare_amount": fare,
         "total_amount": (fare + given["other_charges"]).round(2),

@@ -75,7 +75,8 @@ def glm(
     Examples
     --------
     >>> from course_lib import datasets
-    >>> fit = glm("price ~ log(carat) + color + cut + clarity", datasets.diamonds(), family="gamma")
+    >>> formula = "price ~ log(carat) + color + cut + clarity"
+    >>> fit = glm(formula, datasets.diamonds(), family="gamma")
     >>> print(f"{fit.coef['log(carat)']:.4f}")
     1.8816
     """
