@@ -222,7 +222,7 @@ class Design:
         for key in bundle[1:]:
             cell *= len(self.levels[key])
             cell += values[key].astype(np.uint16)
-        return cell.astype(np.intp)
+        return cell.astype(np.int32)
 
     def tables(self, gamma: Array) -> dict[tuple[int, int], Array]:
         """The coefficients of Z, added up into one for each cell of a bundle and each number."""

@@ -1,7 +1,7 @@
 """Weighted least squares from sums: Z'WZ and Z'u, and the columns of X that they can tell apart.
 
 A dummy column times anything is the sum of that thing over the rows of one level. So every entry of Z'WZ
-that involves a category is a sum by cell, which `np.bincount` finds in one sweep for all cells at once.
+that involves a category is a sum by cell, which one sweep over the rows finds for all cells at once.
 """
 
 from dataclasses import dataclass
@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack, qr, qr_delete, solve_triangular
+from scipy.sparse import csc_array
 
-from course_lib.fitting.design import ONE, Block, Design
+from course_lib.fitting.design import BLOCK_ROWS, ONE, Block, Design
 
 Array = np.ndarray
 Sums = dict[Any, Any]
@@ -33,6 +34,23 @@ def times(*factors: Any) -> Any:
     return product
 
 
+_ONES, _ROWS = np.ones(BLOCK_ROWS), np.arange(BLOCK_ROWS + 1, dtype=np.int32)
+
+
+def _by_cell(cell: Array | None, size: int, values: Array | None, rows: int) -> Array:
+    """The sum of the values, or the number of rows, in each cell: `np.bincount(cell, values, size)`.
+
+    `bincount` holds Python's lock for most of its work, so threads would wait for each other. The row sums of a
+    sparse matrix with one entry a column are the same numbers, and need no lock.
+    """
+    values = _ONES[:rows] if values is None else values
+    if cell is None:
+        return values.sum(keepdims=True)
+    if rows < 2**15:  # too few to repay setting up the matrix
+        return np.bincount(cell, values, size)
+    return csc_array((values, cell, _ROWS[: rows + 1]), shape=(size, rows)) @ _ONES[:rows]
+
+
 class CrossProducts:
     """Collects the sums of a design block by block, and arranges their totals as Z'WZ and Z'u."""
 
@@ -49,11 +67,6 @@ class CrossProducts:
         self.margins = {(key[side], key[side], *key[2:]): (key, 1 - side) for key in crossed for side in (0, 1)}
         self.keys = sorted(keys - self.margins.keys())
 
-    def _by_cell(self, cell: Array | None, size: int, values: Array | None, rows: int) -> Array:
-        if cell is None:
-            return np.array([rows if values is None else values.sum()])
-        return np.bincount(cell, values, size)
-
     def gram_sums(self, block: Block, w: Array | None) -> Sums:
         """The sums behind Z'WZ. Weights of None are all 1."""
         plain = block.numbers[: self.design.plain]
@@ -65,14 +78,14 @@ class CrossProducts:
                 cells[s, t] = cells[s, s] * self.sizes[t] + cells[t, t]
             values = times(w, *(block.numbers[k] for k in (a, b) if k != ONE))
             size = self.sizes[s] * (self.sizes[t] if s != t else 1)
-            sums[s, t, a, b] = self._by_cell(cells[s, t], size, values, len(block.y))
+            sums[s, t, a, b] = _by_cell(cells[s, t], size, values, len(block.y))
         return sums
 
     def score_sums(self, block: Block, u: Array) -> Sums:
         """The sums behind Z'u."""
         sums: Sums = {"plain score": block.numbers[: self.design.plain] @ u}
         for s, a in self.sides:
-            sums[s, a] = self._by_cell(block.cells[s], self.sizes[s], u if a == ONE else u * block.numbers[a], 0)
+            sums[s, a] = _by_cell(block.cells[s], self.sizes[s], u if a == ONE else u * block.numbers[a], len(u))
         return sums
 
     def gram(self, sums: Sums) -> Array:

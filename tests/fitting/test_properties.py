@@ -8,7 +8,7 @@ from formulaic import model_matrix
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course_lib import glm, lm
+from course_lib import datasets, glm, lm
 from course_lib.fitting import design, sources
 
 close = np.testing.assert_allclose
@@ -98,3 +98,11 @@ def test_a_large_linear_model_is_refined_only_where_it_needs_to_be(noise, shift)
     close(fit.coef, coef + [shift, 0, 0], rtol=1e-9, atol=1e-13)
     close([fit.deviance, fit.null_deviance], [sse[0], n * d.y.var(ddof=0)], rtol=1e-8)
     assert "Residuals of a sample" in fit.summary()
+
+
+def test_cross_tabs_of_full_blocks_agree_with_one_table_of_cells(monkeypatch):
+    formula, diamonds = "price ~ log(carat) * color + cut + clarity + depth", datasets.diamonds()
+    expected = glm(formula, diamonds, "gamma")
+    monkeypatch.setattr(design, "MAX_CELLS", 1)
+    fit = glm(formula, diamonds, "gamma")
+    close([fit.coef, fit.se], [expected.coef, expected.se], rtol=1e-8)
