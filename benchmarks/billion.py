@@ -1,9 +1,9 @@
 """The taxi model on one month of Parquet read again and again. Prints JSON: python billion.py scan|fit MONTHS FILE"""
 
 import json
-import resource
 import sys
 import time
+from pathlib import Path
 
 import polars as pl
 
@@ -19,7 +19,8 @@ def main(task: str, months: int, path: str) -> None:
         largest = pl.col("log_duration", "log_distance", "weekday", "pu_hour", "pu_loc").to_physical().max()
         rows = trips.select(pl.len(), largest).collect(engine="streaming")["len"].item()
     seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    # Linux's own high-water mark. getrusage would report that of the parent process if it was higher.
+    peak = 1024 * int(Path("/proc/self/status").read_text(encoding="utf-8").split("VmHWM:")[1].split()[0])
     print(json.dumps({"rows": rows, "seconds": seconds, "gib": peak / 2**30}))
 
 

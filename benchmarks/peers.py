@@ -115,5 +115,5 @@ def h2o(model: Model) -> float:
             return estimator.train(x=model.covariates, y=model.response, training_frame=frame)
 
         means = np.array(fit().predict(send(model.probe)).as_data_frame(use_pandas=False, header=False), float)
-        assert model.error(means.ravel()) < AGREEMENT, f"H2O does not agree on {model.formula}"
+        assert model.error(means[:, 0]) < AGREEMENT, f"H2O does not agree on {model.formula}"
         return best(fit)
