@@ -142,7 +142,7 @@ class Autograde(converters.Autograde):
         try:
             notebook, resources = self._convert(student, handed_in)
             record.scored, record.repairs, record.doubts = True, resources["repairs"], resources["doubts"]
-            scores = resources["scores"]
+            scores, record.remarks = resources["scores"], resources["remarks"]
         except CourseError:
             raise
         except Exception as error:

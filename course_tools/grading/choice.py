@@ -15,6 +15,7 @@ class Choice:
     files: dict[str, bytes]
     repairs: list[str]
     doubts: list[str]
+    remarks: list[str]
 
 
 def choose(submission: Submission, assignment: Assignment) -> Choice:
@@ -66,15 +67,16 @@ def choose(submission: Submission, assignment: Assignment) -> Choice:
     elif PurePosixPath(chosen).name != expected:
         repairs.append(f"{chosen} was graded as {expected}.")
     doubts = [f"{name} {others[name]}, and may hold later work." for name in damaged if not _is_checkpoint(name)]
+    remarks = []
     if matching.has_hidden_tests(versions[chosen], assignment):
-        doubts.append(f"{chosen} holds hidden tests, so it comes from the solutions and not from the release.")
+        remarks.append(f"{chosen} holds hidden tests, so it comes from the solutions and not from the release.")
     folder = PurePosixPath(chosen).parent
     beside = {
         str(PurePosixPath(name).relative_to(folder)): submission.files[name]
         for name in others
         if PurePosixPath(name).is_relative_to(folder) and ".ipynb" not in name.lower()
     }
-    return Choice(versions[chosen], beside, repairs, submission.problems + doubts)
+    return Choice(versions[chosen], beside, repairs, submission.problems + doubts, remarks)
 
 
 def _is_checkpoint(name: str) -> bool:

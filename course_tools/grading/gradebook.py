@@ -40,6 +40,7 @@ class Record:
     late: bool = False
     repairs: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     # The automatic points before and after the last regrading, if it changed them.
     regraded: list[float | None] = field(default_factory=list)

@@ -74,7 +74,7 @@ def _result(row: api.SubmittedAssignment, record: Record, task: Assignment, mode
     (notebook,) = row.notebooks
     grades: dict[str, Any] = {grade.name: grade for grade in notebook.grades}
     comments = {each.name: each.manual_comment for each in notebook.comments if each.manual_comment}
-    points, doubts, remarks, broken = {}, list(record.doubts), [], []
+    points, doubts, remarks, broken = {}, list(record.doubts), list(record.remarks), []
     for name in (name for name in task.questions if name in grades):
         grade = grades[name]
         earned = None if grade.auto_score is None and grade.manual_score is None else grade.score

@@ -46,4 +46,4 @@ def test_polars_arrow_and_a_child_process_work_in_the_sandbox(tmp_path):
     course = Course(tmp_path, "06-big-data")
     course.hand_in("solution", course.solution.read_bytes())
     row = course.grade()["solution"]
-    assert (row["status"], float(row["score"]) + float(row["to_mark"])) == ("review", float(row["max_score"]))
+    assert (row["status"], float(row["score"]) + float(row["to_mark"])) == ("graded", float(row["max_score"]))

@@ -27,7 +27,7 @@ HABITS = {
     "unknown magic": (lambda c: c.answered(double=f"%unknown\n{RIGHT['double']}"), "repaired 5 4"),
     "dead draft": (lambda c: insert_after(c.answered(), "double", f"1 / 0\n{WRONG}"), "graded 5 4"),
     "text on top": (lambda c: insert_after(c.answered({}), "title", RIGHT["why"], "markdown"), "graded 0 4"),
-    "solution": (lambda c: c.solution.read_bytes(), "review 5 4"),
+    "solution": (lambda c: c.solution.read_bytes(), "graded 5 4"),
     "traceback": (
         lambda c: insert_after(c.answered(double="def double(x):\n    return 4 if x == 2 else 1 / 0"), "why", "%tb"),
         "graded 3 4",
@@ -49,6 +49,10 @@ def test_each_habit_gets_its_grade(graded, name):
     row = graded.rows()[name]
     assert f"{row['status']} {row['score']} {row['to_mark']}" == HABITS[name][1], row["notes"]
     assert SECRET not in graded.feedback(name)
+
+
+def test_a_copy_of_the_solution_is_named_in_the_notes(graded):
+    assert [name for name, row in graded.rows().items() if "holds hidden tests" in row["notes"]] == ["solution"]
 
 
 def test_a_mark_follows_an_answer_that_is_out_of_place(course):
