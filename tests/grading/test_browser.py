@@ -3,21 +3,20 @@
 import base64
 import io
 import re
-import shutil
 import urllib.error
 import urllib.request
 from urllib.parse import quote, urlsplit
 
 import psutil
 import pytest
+from browsers import CHROMIUM, NO_CHROMIUM
 from grading.courses import Course, as_bytes, insert_after, needs_sandbox
 from matplotlib.image import imsave
 from playwright.sync_api import expect, sync_playwright
 
 from course_tools.grading import layout
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-pytestmark = [needs_sandbox, pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH: `apt install chromium`")]
+pytestmark = [needs_sandbox, pytest.mark.skipif(not CHROMIUM, reason=NO_CHROMIUM)]
 
 RUN = "window.ran=1"
 STUDENT = f'"><img src=x onerror={RUN}>'

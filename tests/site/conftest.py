@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from browsers import CHROMIUM, NO_CHROMIUM
 from filelock import FileLock
 
 from course_tools.site.pages import read_contents
@@ -70,11 +71,10 @@ def address(site):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if program is None:
-        pytest.skip("needs Chromium on PATH: install it, for example with `apt install chromium`")
+    if CHROMIUM is None:
+        pytest.skip(NO_CHROMIUM)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 class TinyBook:

@@ -11,14 +11,14 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 from assignments.answers import answers
+from browsers import CHROMIUM, NO_CHROMIUM
 from playwright.sync_api import expect, sync_playwright
 from student.samples import ROOT
 
 from course_lib import datasets
 from course_lib.figures import num
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH: `apt install chromium`")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NO_CHROMIUM)
 PATIENCE = 90_000  # milliseconds
 
 # A name that is used again further down, as `fit` is in most chapters.
