@@ -11,7 +11,7 @@ class CourseHook(BuildHookInterface):
         if version == "editable":  # an editable install reads the checkout
             return
         root = Path(self.root)
-        for name in self.metadata.config["tool"]["course"]["contents"]:
+        for name in [*self.metadata.config["tool"]["course"]["contents"], "pyproject.toml", "requirements.txt"]:
             for path in [root / name, *(root / name).rglob("*")]:
                 relative = path.relative_to(root).as_posix()
                 if path.is_file() and not self.build_config.path_is_excluded(relative):

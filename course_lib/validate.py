@@ -33,7 +33,7 @@ def validate(name: str) -> None:
     """
     if not run_by_a_person():
         return
-    from course_lib.scoring import NotAnAssignment, score
+    from course_lib._scoring.report import NotAnAssignment, check
 
     # A mark in this cell's output is the proof that a file on disk is this notebook, as it stands now.
     mark = secrets.token_hex(4)
@@ -58,7 +58,7 @@ def validate(name: str) -> None:
         return
     status.update({"text/plain": f"Saved. Running {path.name} in a clean kernel…"}, raw=True)
     try:
-        status.update(score(path))
+        status.update(check(path))
     except NotAnAssignment as error:
         status.update({"text/plain": str(error)}, raw=True)
 
@@ -86,12 +86,12 @@ def _wait_for_save(mark: str) -> Path | None:
 
 
 def main() -> None:
-    from course_lib.scoring import NotAnAssignment, score
+    from course_lib._scoring.report import NotAnAssignment, check
 
     parser = argparse.ArgumentParser(prog="python -m course_lib.validate")
     parser.add_argument("notebook", type=Path, help="the assignment; save it first")
     try:
-        report = score(parser.parse_args().notebook)
+        report = check(parser.parse_args().notebook)
     except NotAnAssignment as error:
         sys.exit(str(error))
     # Hints hold signs such as β, which a redirected Windows console cannot encode.

@@ -1,11 +1,12 @@
 """The `course` command."""
 
 import errno
+import io
 import sys
 
 import typer
 
-from course_tools.commands import build, data, grade, init, lab, mark, release
+from course_tools.commands import accept, build, data, export, grade, init, lab, mark, new, release, roster, versions
 from course_tools.project import CourseError
 
 INTERRUPTED = 130  # the status that Typer makes of Ctrl+C
@@ -18,12 +19,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (init.init, build.build, lab.lab, data.data, release.release, grade.grade, mark.mark):
-    app.command()(command)
+for module in (init, build, lab, data, new, release, roster, grade, mark, accept, versions, export):
+    app.command()(getattr(module, module.__name__.rpartition(".")[2]))
 
 
 def main() -> None:
     """Run a command, and turn whatever the user can mend into one sentence."""
+    # Names hold letters that a redirected Windows console cannot encode.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="course", standalone_mode=False)
     except CourseError as error:

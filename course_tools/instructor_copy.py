@@ -1,35 +1,57 @@
-"""An instructor's own copy of the course, to change and to keep under version control."""
+"""An instructor's own copy of the course: its content and settings. The code stays in the installed package."""
 
+import secrets
 import shutil
 import tempfile
 import tomllib
 from pathlib import Path
 
-import course_lib
-from course_tools.project import CourseError
+from course_lib._files import read_tree
+from course_tools.project import SHIPPED, CourseError
 
-_TOOLS = Path(__file__).parent
-_LITTER = shutil.ignore_patterns("__pycache__", ".ipynb_checkpoints", "_course")
+_SETTINGS = """\
+# The term's rules. docs/term.md explains each. Keep this file private.
+seed = {seed}
+
+# [late]
+# per_day = 0.1
+# grace_minutes = 15
+
+# [assignments.01-wine]
+# due = 2027-02-01T23:59:00+01:00
+# weight = 2
+# draft = false
+# extensions = {{ "jdoe" = 2027-02-04T23:59:00+01:00 }}
+# excused = ["asmith"]
+"""
+_README = """\
+# Your copy of Linear Models
+
+It holds the book, the solutions and your settings, so keep it private. The `course` command and `course_lib` come from
+the installed package, and upgrading that package mends this copy too.
+
+Start with the [instructor's guide](docs/instructor-guide.md).
+"""
 
 
 def write(target: Path) -> None:
-    """Write the whole project to `target`, which must be empty or new. A failure leaves it as it was."""
+    """`target` must be empty or new. A failure leaves it as it was."""
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise CourseError(f"{target} is not an empty folder: name an empty or a new one.")
-    course = _TOOLS / "_course" if (_TOOLS / "_course").is_dir() else _TOOLS.parent  # the wheel's, or the checkout
-    contents = tomllib.loads((course / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["course"]["contents"]
-    parts = [_TOOLS, Path(course_lib.__file__).parent, *(course / name for name in contents)]
-    if any(target.resolve().is_relative_to(part.resolve()) for part in parts):
-        raise CourseError(f"{target} lies inside what would be copied: name a folder outside the course.")
+    contents = tomllib.loads((SHIPPED / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["course"]["contents"]
+    files = {"README.md": _README.encode(), "course.toml": _SETTINGS.format(seed=secrets.randbelow(2**63)).encode()}
+    for name in contents:
+        if (part := SHIPPED / name).is_dir():
+            files |= {f"{name}/{file}": content for file, content in read_tree(part).items()}
+        else:
+            files[name] = part.read_bytes()
     try:
         target.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target) as scratch:
-            for part in parts:
-                if part.is_dir():
-                    shutil.copytree(part, Path(scratch, part.name), ignore=_LITTER)
-                elif part.exists():
-                    shutil.copy(part, scratch)
+            for name, content in files.items():
+                Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(scratch, name).write_bytes(content)
             for part in list(Path(scratch).iterdir()):
-                part.rename(target / part.name)
+                shutil.move(part, target / part.name)
     except OSError as error:
         raise CourseError(f"{target} cannot be written ({error.strerror or error}): name another folder.") from error

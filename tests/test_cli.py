@@ -1,17 +1,14 @@
 """Each mistake at the command line gets one sentence with the remedy."""
 
 import errno
-import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
-import course_lib
 from course_tools import cli, instructor_copy
-from course_tools.project import CourseError, find_root, nbgrader_config
+from course_tools.project import CourseError, nbgrader_config
 
-COMMANDS = ["init", "build", "lab", "data", "release", "grade", "mark"]
+COMMANDS = ["init", "build", "lab", "data", "new", "release", "roster", "grade", "mark", "accept", "versions", "export"]
 
 
 @pytest.fixture
@@ -86,17 +83,3 @@ def test_a_broken_nbgrader_config_is_named(root):
     (root / "nbgrader_config.py").write_text("c.=", encoding="utf-8")
     with pytest.raises(CourseError, match="nbgrader_config.py cannot be loaded"):
         nbgrader_config(root)
-
-
-@pytest.mark.parametrize("name", ["metrics.py", "new.py"])
-def test_students_cannot_get_another_library_than_the_one_that_grades(root, monkeypatch, name):
-    monkeypatch.chdir(root)
-    library = shutil.copytree(Path(course_lib.__file__).parent, root / "course_lib")
-    metrics = library / "metrics.py"
-    metrics.write_text(metrics.read_text(encoding="utf-8"), encoding="utf-8", newline="\r\n")
-    (library / "._metrics.py").touch()
-    assert find_root() == root
-
-    (library / name).write_text("CHANGED = True", encoding="utf-8")
-    with pytest.raises(CourseError, match=f"course_lib/{name} differs .* `pip install -e .`"):
-        find_root()

@@ -1,30 +1,29 @@
 """`course init`, and the wheel that it depends on."""
 
-import filecmp
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from course_lib._files import read_tree
 from course_tools import instructor_copy
 from course_tools.project import CourseError, find_root
+from course_tools.term import settings
 
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_copy_is_a_course_with_everything_that_git_tracks(tmp_path, monkeypatch):
+def test_the_copy_is_a_course_with_its_content_and_none_of_our_code(tmp_path, monkeypatch):
     copy = tmp_path / "mon cours é" / "new"
     instructor_copy.write(copy)
     monkeypatch.chdir(copy / "book")
     assert find_root() == copy
-    assert not (copy / ".venv").exists()
-    if not (ROOT / ".git").exists() or not shutil.which("git"):
-        pytest.skip("comparing with the tracked files needs a git checkout")
-    tracked = subprocess.run(["git", "ls-files", "-z"], cwd=ROOT, capture_output=True, check=True, encoding="utf-8")
-    names = [name for name in tracked.stdout.split("\0") if (ROOT / name).is_file()]
-    assert filecmp.cmpfiles(ROOT, copy, names, shallow=False)[0] == names
+    assert [path.name for path in copy.rglob("*.py")] == ["nbgrader_config.py"]
+    for folder in ("book", "solutions", "exercises", "docs"):
+        assert read_tree(copy / folder) == read_tree(ROOT / folder) != {}
+    instructor_copy.write(tmp_path / "other")
+    assert settings.read(copy).seed != settings.read(tmp_path / "other").seed
 
 
 @pytest.mark.parametrize("name", [".", "notes.txt", "notes.txt/below"])
@@ -39,7 +38,7 @@ def test_a_failed_copy_leaves_the_folder_empty(tmp_path, monkeypatch):
     def full(*args):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(shutil, "copy", full)
+    monkeypatch.setattr(Path, "write_bytes", full)
     with pytest.raises(CourseError, match="No space left"):
         instructor_copy.write(tmp_path)
     assert not list(tmp_path.iterdir())

@@ -20,9 +20,12 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - run: make setup
+      # An instructor's copy has no code, and installs the package that the variable COURSE_PACKAGE names.
+      - run: if [ -f Makefile ]; then make setup; else python -m venv .venv && .venv/bin/pip install "${PACKAGE:?}"; fi
+        env:
+          PACKAGE: ${{ vars.COURSE_PACKAGE }}
       - run: .venv/bin/course data
-      - run: make book
+      - run: .venv/bin/course build
       - uses: actions/upload-pages-artifact@v4
         with:
           path: _build/html

@@ -11,7 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.checks.failure import CheckFailed, explain
+from course_lib.checks.failure import explain, fault
+
+
+class Elsewhere:
+    """An object in another process. In grading, the test has the student's function only in this form."""
+
+    def _run(self, job: Callable[..., Any], *args: Any, **options: Any) -> Any:
+        raise NotImplementedError
+
+
+def run_beside(function: Any, job: Callable[..., Any], **options: Any) -> Any:
+    """`job(function, **options)`, in the process where the function is."""
+    return function._run(job, **options) if isinstance(function, Elsewhere) else job(function, **options)
 
 
 class _Discard(io.TextIOBase):
@@ -79,8 +91,7 @@ def call(
         except (Exception, SystemExit) as error:
             raise explain(error, name) from None
     if used:
-        tool = next(tool for tool in banned if tool in used)
-        raise CheckFailed(f"This question is to be done by hand, but `{name}` calls {tool}.")
+        raise fault(f"calls: {next(tool for tool in banned if tool in used)}", name)
     if result is None:
-        raise CheckFailed(f"`{name}` returns nothing. End it with return: printing a result is not enough.")
+        raise fault("no result", name)
     return result

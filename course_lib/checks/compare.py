@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from course_lib.checks.calling import Elsewhere
 from course_lib.checks.failure import CheckFailed
 
 
@@ -29,7 +30,8 @@ def line_up(got: Any, expected: Any) -> tuple[np.ndarray, np.ndarray]:
         labels = list(expected.keys())
         if getattr(got, "ndim", 1) == 2:
             raise CheckFailed("The result is a table. Return a Series, such as one of its columns, or a dict.")
-        if not hasattr(got, "keys"):
+        # To look a label up in another process would tell it the label.
+        if isinstance(got, Elsewhere) or not hasattr(got, "keys"):
             raise CheckFailed("The result needs labels: return a Series or a dict, as the question says.")
         if len(got.keys()) != len(labels) or set(got.keys()) != set(labels):
             raise CheckFailed("The result has other labels than the question asks for: too many, too few or misspelt.")

@@ -6,6 +6,7 @@ have freed would be reused unseen.
 """
 
 import copy
+import functools
 import os
 import pickle
 import subprocess
@@ -20,10 +21,16 @@ from typing import Any
 import cloudpickle
 import psutil
 
-from course_lib.checks.failure import CheckFailed
+from course_lib.checks import calling
+from course_lib.checks.failure import CheckFailed, fault
 
 # Each thread holds buffers of its own, so the count is fixed: more cores must not cost a student the points.
 _THREADS = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "ARROW_IO_THREADS"), "1")
+
+
+def measured_call(function: Any, args: tuple[Any, ...], warm_up: tuple[Any, ...], **options: Any) -> tuple[Any, float]:
+    job = functools.partial(calling.call, function, quiet=True, **options)
+    return measure(functools.partial(job, args=args), functools.partial(job, args=warm_up))
 
 
 def measure(job: Callable[[], Any], warm_up: Callable[[], Any]) -> tuple[Any, float]:
@@ -35,10 +42,7 @@ def measure(job: Callable[[], Any], warm_up: Callable[[], Any]) -> tuple[Any, fl
         try:
             Path(folder, "job").write_bytes(cloudpickle.dumps((job, warm_up)))
         except (TypeError, pickle.PicklingError):
-            raise CheckFailed(
-                "Your function uses something from another cell, such as an open file, that cannot be copied "
-                "to a fresh process. Create it inside the function."
-            ) from None
+            raise fault("not copied", "") from None
         # The notebook may have found course_lib through a path that a fresh process does not search.
         environment = os.environ | _THREADS | {"PYTHONPATH": os.pathsep.join(sys.path)}
         child = subprocess.run(
@@ -49,10 +53,7 @@ def measure(job: Callable[[], Any], warm_up: Callable[[], Any]) -> tuple[Any, fl
             check=False,
         )
         if not Path(folder, "outcome").exists():
-            raise CheckFailed(
-                "The process that ran your function stopped, perhaps for lack of memory.",
-                child.stderr.decode(errors="replace")[-1000:],
-            )
+            raise fault("died", "", child.stderr.decode(errors="replace")[-1000:])
         outcome = pickle.loads(Path(folder, "outcome").read_bytes())
     if isinstance(outcome, CheckFailed):
         raise outcome

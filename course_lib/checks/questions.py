@@ -1,7 +1,6 @@
 """The decorator that runs a test cell, and the object through which the cell talks to the answer."""
 
 import copy
-import functools
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -45,7 +44,10 @@ class Check:
 
     def call(self, *args: Any) -> Any:
         """The function's result for copies of these arguments."""
-        return calling.call(self._function, self._name, args, quiet=self.hidden, banned=self._banned)
+        return self._run(calling.call, args=args, quiet=self.hidden)
+
+    def _run(self, job: Callable[..., Any], **options: Any) -> Any:
+        return calling.run_beside(self._function, job, name=self._name, banned=self._banned, **options)
 
     def call_within(self, megabytes: float, *args: Any, warm_up: tuple[Any, ...]) -> Any:
         """Like `call`, but fail if the function needs more memory than this.
@@ -54,8 +56,7 @@ class Check:
         """
         from course_lib.checks import memory
 
-        job = functools.partial(calling.call, self._function, self._name, quiet=True, banned=self._banned)
-        result, peak = memory.measure(functools.partial(job, args), functools.partial(job, warm_up))
+        result, peak = self._run(memory.measured_call, args=args, warm_up=warm_up)
         if peak > megabytes:
             raise CheckFailed(
                 "Your function goes over the memory budget. Does it read the whole file, keep old chunks, "
@@ -106,14 +107,17 @@ def question(
     """
 
     def run(test: Callable[[Check], None]) -> None:
-        function = test.__globals__.get(name)
+        try:
+            function = test.__globals__[name]
+        except KeyError:
+            function = None
         if not callable(function):
             raise CheckFailed(f"There is no function `{name}`. Run its cell, fix any error there, and keep its name.")
         check = Check(function, name, (*(_MODEL_LIBRARIES if by_hand else ()), *without), rtol, atol)
         try:
             test(check)
         except CheckFailed as failure:
-            raise CheckFailed(str(failure), "" if check.hidden else failure.detail) from None
+            raise CheckFailed(str(failure), "" if check.hidden else failure.detail, failure.cause) from None
         print(f"Passed: {name}")
 
     return run

@@ -18,6 +18,10 @@ def grade(
         bool, typer.Option("--unsandboxed", help="Run submitted code with your own rights.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Also regrade what has not changed.")] = False,
+    student: Annotated[str | None, typer.Option(metavar="STUDENT", help="All of PATH is this student's work.")] = None,
+    level: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="In each path inside PATH, the Nth name is the student's.")
+    ] = None,
 ) -> None:
     """Grade a folder or a zip of submissions.
 
@@ -26,4 +30,4 @@ def grade(
     root = find_root()
     from course_tools.grading import batch
 
-    batch.grade(root, name, path, unsandboxed, force)
+    batch.grade(root, name, path, unsandboxed, force, student, level)

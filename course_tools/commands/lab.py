@@ -25,7 +25,7 @@ def lab(
     from course_tools.student.launcher.workspace import Workspace
 
     root = find_root()
-    work, originals = root / "work", bundle.notebooks(root, exercises.released(root))
+    work, originals = root / "work", bundle.originals_of(root, exercises.released(root))
     if restore is not None:
         try:
             print(Workspace(work).restore(restore, originals))

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from course_tools.project import CourseError, find_root
+from course_tools.project import Course, CourseError, find_root
 
 
 def mark(
@@ -14,9 +14,8 @@ def mark(
     This opens nbgrader's Formgrader. Afterwards, `course grade NAME` adds your marks to the grades.
     """
     root = find_root()
-    from course_tools.grading import batch, formgrader
+    from course_tools.marking import formgrader
 
-    coursedir = batch.course_directory(root)
-    if not (root / coursedir.autograded_directory).is_dir():
+    if not Course(root).directory("autograded").is_dir():
         raise CourseError("There is nothing to mark yet: run `course grade NAME PATH` first.")
     formgrader.serve(root, port, browser)

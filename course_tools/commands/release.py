@@ -1,20 +1,24 @@
+from typing import Annotated
+
+import typer
+
 from course_tools.project import find_root
 
 
-def release() -> None:
+def release(
+    check: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only prove this assignment, draft or not, and write nothing.")
+    ] = None,
+) -> None:
     """Write dist/students.zip, to hand out.
 
-    It holds the chapters and assignments, and no solution or hidden test. This also regenerates exercises/
-    from solutions/.
+    It holds the chapters and every assignment but the drafts, and no solution or hidden test. Each assignment is
+    first run as a student would get it. This also regenerates exercises/ from solutions/.
     """
-    from course_tools.student import bundle, exercises
-
     root = find_root()
-    # Whatever can be refused is worked out before the first file is written.
-    assignments = exercises.generate(root)
-    archive = bundle.students_zip(root, assignments)
-    exercises.write(root, assignments)
-    (root / "dist").mkdir(exist_ok=True)
-    (root / "dist" / "students.zip").write_bytes(archive)
-    print(f"Released to exercises/: {', '.join(assignments) or 'no assignments'}")
-    print(f"For students: {root / 'dist' / 'students.zip'} ({len(archive) / 1e6:.1f} MB)")
+    from course_tools import releasing
+
+    if check:
+        releasing.check(root, check, print)
+    else:
+        releasing.release(root, print)

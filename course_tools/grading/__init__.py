@@ -1,1 +1,1 @@
-"""Grading: nbgrader's converters, with repairs and guards. docs/grading.md has a map of the files."""
+"""Grading. A submission moves one way: intake, run (with the repairs in course_lib), store, publish."""

@@ -3,7 +3,9 @@
 import base64
 import functools
 import html
+import mimetypes
 import re
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import unquote
 
@@ -11,13 +13,13 @@ import nh3
 from latex2mathml.converter import convert as tex_to_mathml
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from nbformat import NotebookNode
-from nbgrader.preprocessors import NbGraderPreprocessor
 
-from course_tools.grading.cells import text_of
-from course_tools.grading.repair import BY_STUDENT
+from course_lib._scoring.cells import PASTED_PICTURE, text_of
+from course_lib._scoring.repair import Part
+from course_lib._scoring.scores import PICTURE_LINK, linked_file
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
+_STAND_IN = "data:image/png;base64,picture"
 _MATHML = """
     math mrow mi mn mo ms mtext mspace msub msup msubsup mfrac msqrt mroot
     mover munder munderover mtable mtr mtd mstyle mpadded mphantom
@@ -72,7 +74,7 @@ def from_markdown(source: str, with_html: bool = False) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def _from_instructor(source: str) -> str:
+def from_instructor(source: str) -> str:
     return from_markdown(source, with_html=True)
 
 
@@ -100,35 +102,40 @@ def _inert_data(data: dict[str, Any]) -> dict[str, str]:
     return {"text/plain": text_of(data.get("text/plain", ""))}
 
 
-def _attach(page: str, attachments: dict[str, Any]) -> str:
+def from_output(output: dict[str, Any]) -> dict[str, Any]:
+    return output | {"data": _inert_data(output["data"])} if "data" in output else output
+
+
+def from_text(text: str) -> str:
+    return f"<pre>{html.escape(text)}</pre>"
+
+
+def from_part(part: Part, files: Mapping[str, bytes]) -> str:
+    """A text cell, with the pictures that are pasted into it, attached to it, or linked from beside the notebook."""
+    if part.kind == "raw":
+        return from_text(part.source)
+    pictures: list[str] = []
+    # Each once, so that a page cannot grow far beyond its files.
+    attachments, unused = dict(part.attachments), dict(files)
+
+    def set_aside(address: str) -> str:
+        """A short stand-in, since Markdown is slow to parse a long address."""
+        pictures.append(address)
+        return f"{_STAND_IN}{len(pictures) - 1}="
+
     def embed(match: re.Match[str]) -> str:
-        # Once each, so that a page cannot grow far beyond its notebook.
-        picture = _picture(attachments.pop(unquote(match[1]), None))
-        return "(data:{};base64,{})".format(*picture) if picture else match[0]
+        link, picture = match[1], None
+        if link.startswith("attachment:"):
+            picture = _picture(attachments.pop(unquote(link.removeprefix("attachment:")), None))
+        elif (file := linked_file(link, files)) in unused and (kind := mimetypes.guess_type(file)[0]) in _PICTURES:
+            picture = kind, base64.b64encode(unused.pop(file)).decode()
+        return match[0].removesuffix(link) + set_aside("data:{};base64,{}".format(*picture)) if picture else match[0]
 
-    return re.sub(r"\(attachment:([^)]+)\)", embed, page)
-
-
-def make_inert(cell: NotebookNode) -> None:
-    if cell.cell_type == "code":
-        for output in cell.outputs:
-            if "data" in output:
-                output["data"], output["metadata"] = _inert_data(output.data), {}
-            elif output.output_type == "stream":
-                output.name = "stderr" if output.name == "stderr" else "stdout"
-        return
-    if cell.cell_type == "raw":
-        page = f"<pre>{html.escape(cell.source)}</pre>"
+    source = PICTURE_LINK.sub(embed, PASTED_PICTURE.sub(lambda match: set_aside(match[0]), part.source))
+    if part.by_student:
+        # A student's HTML shows as text, but for this.
+        page = from_markdown(re.sub(rf"<img\b[^<>]*?({_STAND_IN}\d+=)[^<>]*>", r"![A picture](\1)", source))
     else:
-        source = _attach(cell.source, dict(cell.pop("attachments", {})))
-        page = from_markdown(source) if cell.metadata.course.role in BY_STUDENT else _from_instructor(source)
-    # Formgrader reads the cell as Markdown again. One line of HTML passes through that unchanged.
-    cell.cell_type, cell.source = "markdown", "<div>" + re.sub("[\r\n]", "&#10;", page) + "</div>"
-
-
-class MakeInert(NbGraderPreprocessor):
-    """After this, the notebook is safe to show in Formgrader and in feedback."""
-
-    def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> tuple[NotebookNode, Any]:
-        make_inert(cell)
-        return cell, resources
+        page = from_instructor(source)
+    unplaced = dict(enumerate(pictures))
+    return re.sub(rf'(?<=src="){_STAND_IN}(\d{{1,9}})=', lambda match: unplaced.pop(int(match[1]), ""), page)

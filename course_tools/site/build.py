@@ -14,6 +14,7 @@ from sphinx.errors import SphinxError
 from sphinx.util.console import strip_colors
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
+from course_lib._files import digest
 from course_tools.project import CourseError
 from course_tools.site import results, staging
 from course_tools.site.pages import GLOSSARY, Contents, Page, read_contents
@@ -54,11 +55,11 @@ def _preview(contents: Contents, wanted: list[str]) -> Contents:
 
 def _write_html(contents: Contents, source: Path, work: Path, html: Path) -> None:
     root, stamp = contents.welcome.root, work / "layout"
-    layout = results.digest(
+    layout = digest(
         results.software(),
-        results.digest_files(Path(__file__).parent.rglob("*")),
-        results.digest_files([root / "_config.yml", *root.glob("exercises/*/*.ipynb")]),
-        results.digest_files(page.path for page in contents.pages if page.name == GLOSSARY),
+        *map(results.digest_tree, (Path(__file__).parent, root / "exercises")),
+        *(path.read_bytes() for path in [root / "_config.yml"] if path.is_file()),
+        [page.text for page in contents.pages if page.name == GLOSSARY],
         staging.table_of_contents(contents),
         [page.title for page in contents.pages],
     )

@@ -33,13 +33,16 @@ def exported_pages(pages: list[Page]) -> list[Page]:
     ]
 
 
-def export_notebooks(root: Path) -> dict[str, str]:
+def export_notebooks(root: Path, assignments: list[str] | None = None) -> dict[str, str]:
     """File names and JSON of unexecuted notebooks, which link to each other in one folder."""
     pages = exported_pages(read_contents(root).pages)
-    return {page.notebook_name: export_notebook(page, pages) for page in pages}
+    return {page.notebook_name: export_notebook(page, pages, assignments) for page in pages}
 
 
-def export_notebook(page: Page, neighbours: list[Page]) -> str:
+def export_notebook(page: Page, neighbours: list[Page], assignments: list[str] | None = None) -> str:
+    """It links to these assignments, which by default are those in exercises/."""
+    if assignments is None:
+        assignments = sorted(folder.name for folder in (page.root / "exercises").glob("*/"))
     notebook = page.notebook()
     notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
     tooltips = glossary.tooltips("".join(other.text for other in neighbours if other.name == GLOSSARY))
@@ -47,7 +50,7 @@ def export_notebook(page: Page, neighbours: list[Page]) -> str:
     for number, cell in enumerate(notebook.cells):
         if cell.cell_type == "markdown":
             text = glossary.as_headings(cell.source)
-            cell.source = _link_terms(_link_pages(text, page, neighbours), tooltips)
+            cell.source = _link_terms(_link_pages(text, page, neighbours, assignments), tooltips)
             if EVAL.search(cell.source):
                 cells.append(_values_cell(cell, f"_text_{number}"))
         elif _FOLDED.intersection(cell.metadata.get("tags", [])):
@@ -57,15 +60,15 @@ def export_notebook(page: Page, neighbours: list[Page]) -> str:
     return nbformat.writes(nbformat.from_dict(notebook)) + "\n"
 
 
-def _link_pages(text: str, page: Page, neighbours: list[Page]) -> str:
+def _link_pages(text: str, page: Page, neighbours: list[Page], assignments: list[str]) -> str:
     notebooks = {neighbour.path: neighbour.notebook_name for neighbour in neighbours}
 
     def link(file: Path, words: str, anchor: str) -> str:
         if file in notebooks:
             return f"[{words}]({notebooks[file]})"
-        for assignment in sorted((page.root / "solutions").glob("*/")):
-            if file.stem == "assignments" and assignment.name in words + anchor:
-                return f"[{words}](../assignments/{assignment.name}.ipynb)"
+        for assignment in assignments:
+            if file.stem == "assignments" and assignment in words + anchor:
+                return f"[{words}](../assignments/{assignment}.ipynb)"
         return words
 
     return page.relink(text, link)

@@ -1,12 +1,11 @@
 """Every page's results: computed, or kept from an earlier build if nothing behind them has changed."""
 
-import hashlib
 import inspect
 import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 
 import course_lib
 from course_lib import h2o_server
+from course_lib._files import digest, read_tree, write
 from course_lib.datasets import store
 from course_tools.project import CourseError
 from course_tools.site import execution
@@ -24,13 +24,9 @@ from course_tools.site.pages import Page
 MAX_KERNELS = 4
 
 
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
-
-
-def digest_files(files: Iterable[Path]) -> str:
-    kept = sorted(file for file in files if file.is_file() and "__pycache__" not in file.parts)
-    return digest([(file, hashlib.sha256(file.read_bytes()).hexdigest()) for file in kept])
+def digest_tree(folder: Path) -> str:
+    files = read_tree(folder)
+    return digest(list(files), *files.values())
 
 
 def software() -> str:
@@ -41,11 +37,11 @@ def software() -> str:
 def _library_and_data() -> str:
     # Downloads run to gigabytes, so their size and times stand for their content.
     downloads = [
-        (file, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        (str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         for file in sorted(store.folder().glob("*.parquet"))
         if not file.name.startswith("simulated") and (status := file.stat())
     ]
-    return digest(digest_files(Path(course_lib.__file__).parent.rglob("*")), downloads)
+    return digest(digest_tree(Path(course_lib.__file__).parent), downloads)
 
 
 def obstacle(page: Page) -> str | None:
@@ -89,9 +85,6 @@ def gather(pages: list[Page], cache: Path, report: Callable[[str], None]) -> dic
 
 
 def _save(file: Path, results: list[Any]) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
     for older in file.parent.glob(f"{file.name.rsplit('.', 2)[0]}.*.json"):
         older.unlink()
-    partial = file.with_suffix(".partial")
-    partial.write_text(json.dumps(results), encoding="utf-8")
-    partial.replace(file)
+    write(file, json.dumps(results).encode())

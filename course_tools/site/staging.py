@@ -8,6 +8,7 @@ from typing import Any
 
 import nbformat
 
+from course_lib._files import write
 from course_tools.site.execution import steps
 from course_tools.site.notebooks import export_notebook, exported_pages
 from course_tools.site.pages import EVAL, PENDING, Contents, Page, require_files
@@ -111,6 +112,4 @@ def mirror(files: dict[str, bytes], folder: Path) -> None:
         if file.is_file() and file not in wanted:
             file.unlink()
     for file, content in wanted.items():
-        if not file.is_file() or file.read_bytes() != content:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
+        write(file, content)

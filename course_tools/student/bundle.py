@@ -3,40 +3,58 @@
 import hashlib
 import io
 import zipfile
-from collections.abc import Mapping
 from pathlib import Path
 
+import course_lib
+from course_lib._files import read_tree
+from course_lib._scoring.cells import CHAPTER_LINK
+from course_tools.project import CourseError
 from course_tools.site.notebooks import export_notebooks
 from course_tools.student import requirements
+from course_tools.student.exercises import Release
 from course_tools.student.launcher.commands import ORIGINALS
-from course_tools.student.overview import CHAPTER_LINK
+from course_tools.student.launcher.workspace import FILES
 
 FOLDER = "linear-models"
 HERE = Path(__file__).parent
 
 
-def notebooks(root: Path, assignments: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The chapters and these assignments, by their paths in work/."""
-    chapters = {f"chapters/{name}": text.encode() for name, text in export_notebooks(root).items()}
+def originals_of(root: Path, release: Release) -> dict[str, bytes]:
+    """The chapters, these assignments and their files, as a Workspace takes them."""
+    refuse_clashes(release)
+    found = {f"chapters/{name}": text.encode() for name, text in export_notebooks(root, list(release)).items()}
 
     def linked(content: bytes) -> bytes:
         """A link to a chapter that the instructor has dropped becomes plain words."""
         return CHAPTER_LINK.sub(
-            lambda link: link[0] if f"chapters/{link[2]}.ipynb" in chapters else link[1], content.decode()
+            lambda link: link[0] if f"chapters/{link[2]}.ipynb" in found else link[1], content.decode()
         ).encode()
 
-    return chapters | {f"assignments/{name}.ipynb": linked(content) for name, content in assignments.items()}
+    for name, files in release.items():
+        found |= {f"{FILES}/{name}/{file}": content for file, content in files.items()}
+        found[f"assignments/{name}.ipynb"] = linked(found.pop(f"{FILES}/{name}/{name}.ipynb"))
+    return found
 
 
-def students_zip(root: Path, assignments: Mapping[str, bytes]) -> bytes:
+def refuse_clashes(release: Release) -> None:
+    """Students have all the assignments and their files in one folder."""
+    first: dict[str, tuple[str, bytes]] = {}
+    for name, files in release.items():
+        for file, content in files.items():
+            other, theirs = first.setdefault(file.casefold(), (name, content))
+            if theirs != content:
+                raise CourseError(
+                    f"{other} and {name} each have another {file}, and students get both in one folder: "
+                    f"rename one, as in {name}-{Path(file).name}."
+                )
+
+
+def students_zip(root: Path, release: Release) -> bytes:
     """The archive. The same course gives the same bytes."""
-    originals = notebooks(root, assignments)
-    files = (
-        _tree(HERE / "kit", "")
-        | _tree(HERE / "launcher", "launcher/")
-        | _tree(root / "course_lib", "course_lib/")
-        | requirements.files(root)
-    )
+    originals = originals_of(root, release)
+    trees = {"": HERE / "kit", "launcher/": HERE / "launcher", "course_lib/": Path(course_lib.__file__).parent}
+    files = {prefix + name: content for prefix, folder in trees.items() for name, content in read_tree(folder).items()}
+    files |= requirements.files(root)
     # Each edition keeps its notebooks in a folder of its own. So a newer zip overwrites no notebook at all,
     # not even one that a student opened there by mistake and worked in.
     edition = hashlib.sha256(repr(sorted((files | originals).items())).encode()).hexdigest()[:8]
@@ -50,12 +68,3 @@ def students_zip(root: Path, assignments: Mapping[str, bytes]) -> bytes:
             entry.create_system, entry.external_attr = 3, 0o100644 << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
-
-
-def _tree(folder: Path, prefix: str) -> dict[str, bytes]:
-    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return {
-        prefix + path.as_posix(): (folder / path).read_bytes()
-        for path in paths
-        if not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
-    }

@@ -1,41 +1,59 @@
 """exercises/, as nbgrader generates it from solutions/."""
 
+import contextlib
 import json
 import logging
-import shutil
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 import nbformat
 
+from course_lib._files import is_litter, read_tree, write_all
 from course_tools.project import CourseError, nbgrader_config
+from course_tools.solutions import HIDDEN
 from course_tools.student import leaks
+from course_tools.term import settings
+
+MAX_BYTES = 100 * 2**20
+# For each assignment, its notebook and the files beside it, by name.
+Release = dict[str, dict[str, bytes]]
 
 
-def released(root: Path) -> dict[str, bytes]:
-    """The assignments that exercises/ holds now, by name."""
-    paths = sorted((root / "exercises").glob("*/*.ipynb"))
-    # Read as text, so that a checkout with Windows line ends gives the same bytes.
-    return {path.stem: path.read_text(encoding="utf-8").encode() for path in paths if path.stem == path.parent.name}
+def released(root: Path) -> Release:
+    """What exercises/ holds now."""
+    folders = [path for path in sorted((root / "exercises").glob("*/")) if (path / f"{path.name}.ipynb").is_file()]
+    release = {folder.name: read_tree(folder) for folder in folders}
+    for name, files in release.items():
+        # A checkout may have Windows line ends.
+        files[f"{name}.ipynb"] = files[f"{name}.ipynb"].replace(b"\r\n", b"\n")
+    return release
 
 
-def generate(root: Path) -> dict[str, bytes]:
-    """The assignments that exercises/ should hold, by name. Nothing in the course folder is written."""
-    folders = sorted(path for path in (root / "solutions").iterdir() if path.is_dir() and not _is_litter(path))
-    assignments = {}
+def generate(root: Path, names: list[str] | None = None) -> Release:
+    """What exercises/ should hold: by default, all but the drafts. Nothing in the course folder is written."""
+    if names is None:
+        folders = {path.name for path in (root / "solutions").glob("*/") if not is_litter(Path(path.name))}
+        names = sorted(folders - settings.read(root).drafts)
+    release = {}
     with tempfile.TemporaryDirectory() as scratch:
-        # The whole folder, because nbgrader's configuration may name a header or a footer in it.
-        shutil.copytree(root / "solutions", Path(scratch, "solutions"), copy_function=shutil.copyfile)
-        for folder in folders:
-            files = sorted(path.name for path in folder.iterdir() if not _is_litter(path))
-            if strays := [name for name in files if name != f"{folder.name}.ipynb"]:
+        # nbgrader's settings may name a header or a footer there.
+        write_all({Path(scratch, "solutions", each.name): each.read_bytes() for each in root.glob("solutions/*.ipynb")})
+        for name in names:
+            files = read_tree(root / "solutions" / name)
+            if files and f"{name}.ipynb" not in files:
                 raise CourseError(
-                    f"solutions/{folder.name} may hold only {folder.name}.ipynb, since anything else "
-                    f"would reach students as it is: rename or move {', '.join(strays)}."
+                    f"solutions/{name} has no {name}.ipynb: give its notebook that name, or move the folder."
                 )
             if files:
-                assignments[folder.name] = _generate_one(root, Path(scratch), folder.name)
-    return assignments
+                write_all({Path(scratch, "solutions", name, f"{name}.ipynb"): files.pop(f"{name}.ipynb")})
+                given = {file: content for file, content in files.items() if not file.lower().startswith(HIDDEN)}
+                if sum(map(len, given.values())) > MAX_BYTES:
+                    raise CourseError(
+                        f"The files in solutions/{name} have more than {MAX_BYTES >> 20} MB: give students a part."
+                    )
+                release[name] = {f"{name}.ipynb": _generate_one(root, Path(scratch), name, given), **given}
+    return release
 
 
 def stale(root: Path) -> list[str]:
@@ -44,21 +62,22 @@ def stale(root: Path) -> list[str]:
     return sorted(name for name in wanted | present if wanted.get(name) != present.get(name))
 
 
-def write(root: Path, assignments: dict[str, bytes]) -> None:
-    """Make exercises/ hold these assignments and no others."""
-    for name in released(root).keys() - assignments.keys():
-        shutil.rmtree(root / "exercises" / name)
-    for name, content in assignments.items():
-        path = root / "exercises" / name / f"{name}.ipynb"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+def write(root: Path, release: Release, others: Mapping[Path, bytes] = {}) -> None:
+    """Make exercises/ hold this release and no other. If it or the `others` cannot be written, nothing changes."""
+    folder = root / "exercises"
+    wanted = {folder / name / file: content for name, files in release.items() for file, content in files.items()}
+    before = [folder / name / file for name, files in released(root).items() for file in files]
+    try:
+        write_all({**wanted, **others})
+        for path in set(before) - wanted.keys():
+            path.unlink()
+    finally:
+        for path in sorted(folder.rglob("*/"), reverse=True):
+            with contextlib.suppress(OSError):
+                path.rmdir()
 
 
-def _is_litter(path: Path) -> bool:
-    return path.name.startswith(".") or path.name in {"__pycache__", "Thumbs.db", "desktop.ini"}
-
-
-def _generate_one(root: Path, scratch: Path, name: str) -> bytes:
+def _generate_one(root: Path, scratch: Path, name: str, given: dict[str, bytes]) -> bytes:
     relative = f"solutions/{name}/{name}.ipynb"
     try:
         source = _read_with_fixed_ids(scratch / relative)
@@ -75,6 +94,7 @@ def _generate_one(root: Path, scratch: Path, name: str) -> bytes:
         _run_nbgrader(root, scratch, name)
         text = (scratch / "exercises" / name / f"{name}.ipynb").read_text(encoding="utf-8")
         leaks.check_release(source, nbformat.reads(text, as_version=4))
+        leaks.check_files(source, name, given)
     except leaks.Leak as leak:
         raise CourseError(f"{relative} would give something away to students: {leak}.") from None
     return text.encode()

@@ -26,8 +26,8 @@ def _fill_page(app: Sphinx, docname: str, source: list[str]) -> None:
         return
     pages = {PurePosixPath(page).name: f"/{app.env.doc2path(page, False)}" for page in app.env.found_docs}
     sections = (
-        Overview.of(name, content, pages).section(relative_uri(PAGE, f"assignments/{name}.ipynb"))
-        for name, content in exercises.released(Path(app.config.course_root)).items()
+        Overview.of(name, files[f"{name}.ipynb"], pages).section(relative_uri(PAGE, "assignments"), list(files))
+        for name, files in exercises.released(Path(app.config.course_root)).items()
     )
     source[0] = source[0].replace(MARKER, "\n\n".join(sections))
 
@@ -37,7 +37,10 @@ def _write_downloads(app: Sphinx, error: Exception | None) -> None:
     if error is None and PAGE in app.env.found_docs:
         root = Path(app.config.course_root)
         assignments = exercises.released(root)
-        mirror({f"{name}.ipynb": content for name, content in assignments.items()}, app.outdir / "assignments")
+        mirror(
+            {file: content for files in assignments.values() for file, content in files.items()},
+            app.outdir / "assignments",
+        )
         (app.outdir / "students.zip").write_bytes(bundle.students_zip(root, assignments))
 
 

@@ -58,8 +58,7 @@ def check_release(source: NotebookNode, released: NotebookNode) -> None:
     """Raise a Leak if the released notebook still holds something that was meant for the instructor."""
     if released.metadata.get("widgets"):
         raise Leak("remove the saved widget state from the notebook's metadata")
-    removed = [_squeeze(secret) for cell in source.cells for secret in secrets(cell.source)]
-    removed = [secret for secret in removed if len(secret) >= SHORTEST_TELLING_COPY]
+    removed = _telling(source)
     for number, cell in enumerate(released.cells, 1):
         where = _name(number, cell)
         if note := MARKERS_NOTE.search(cell.source):
@@ -71,6 +70,21 @@ def check_release(source: NotebookNode, released: NotebookNode) -> None:
                 raise Leak(f"remove the attachment {attachment} from {where}")
         if cell.metadata.get("user_expressions"):
             raise Leak(f"remove the results stored under user_expressions in the metadata of {where}")
+
+
+def check_files(source: NotebookNode, notebook: str, files: dict[str, bytes]) -> None:
+    """Raise a Leak if a file that students would get beside the notebook is a copy or an export of it."""
+    removed = [each.encode() for each in (*_telling(source), *map(_squeeze, DELIMITERS))]
+    for name, content in files.items():
+        squeezed = b"".join(content.split())
+        is_export = name.lower() in (f"{notebook}.{kind}".lower() for kind in ("html", "pdf", "py", "md", "tex"))
+        if ".ipynb" in name.lower() or is_export or any(secret in squeezed for secret in removed):
+            raise Leak(f"move {name}, which may hold solutions, from beside it to hidden/")
+
+
+def _telling(source: NotebookNode) -> list[str]:
+    removed = [_squeeze(secret) for cell in source.cells for secret in secrets(cell.source)]
+    return [secret for secret in removed if len(secret) >= SHORTEST_TELLING_COPY]
 
 
 def _mistyped(line: str) -> str | None:

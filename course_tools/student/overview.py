@@ -9,7 +9,8 @@ from urllib.parse import quote
 import nbformat
 from nbformat import NotebookNode
 
-CHAPTER_LINK = re.compile(r"\[([^\[\]\n]+)\]\(\.\./chapters/([^()\n]+)\.ipynb\)")
+from course_lib._scoring.cells import CHAPTER_LINK
+
 HEADING = re.compile(r"^#+ +(.+)$", re.MULTILINE)
 QUESTION = re.compile(r"^#+ +Question .+?[.:] (.+)$", re.MULTILINE)
 # Longer than any fence that a notebook's own text is likely to hold.
@@ -28,7 +29,7 @@ class Overview:
     def of(cls, name: str, content: bytes, pages: Mapping[str, str]) -> "Overview":
         return cls(name, nbformat.reads(content.decode(), as_version=4), pages)
 
-    def section(self, download: str) -> str:
+    def section(self, folder: str, files: list[str]) -> str:
         """What it asks, its chapters and points, its download, and its questions folded away."""
         prose = "\n\n".join(cell.source for cell in self.notebook.cells if cell.cell_type == "markdown")
         title = next(iter(HEADING.findall(prose)), self.name)
@@ -39,11 +40,11 @@ class Overview:
             if link[2] in self.pages
         }
         questions = QUESTION.findall(prose)
-        link = f'<a href="{escape(quote(download))}" download>{escape(self.name)}.ipynb</a>'
+        links = (f'<a href="{escape(quote(f"{folder}/{file}"))}" download>{escape(file)}</a>' for file in files)
         facts = {
             "Chapters": " · ".join(chapters[page] for page in sorted(chapters)),
             "Points": self._points(),
-            "Download": link,
+            "Download": " · ".join(links),
         }
         return "\n\n".join(
             [

@@ -1,11 +1,17 @@
 """A student's share of the project's pinned requirements."""
 
+import importlib.metadata
 import re
 import tomllib
 from pathlib import Path
 
-from course_tools.project import CourseError
+from packaging.markers import Marker
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name as canonical
+
+from course_tools.project import SHIPPED, CourseError
 from course_tools.student.launcher.commands import LARGE_DATA_REQUIREMENTS, REQUIREMENTS
+from course_tools.term import settings
 
 # A pin, and below it the indented comment in which the compiler lists the packages that need it.
 PIN = re.compile(r"^(?P<line>(?P<name>[\w.-]+)==.*)\n(?P<via>(?:[ \t]+#.*\n)*)", re.MULTILINE)
@@ -13,24 +19,54 @@ PIN = re.compile(r"^(?P<line>(?P<name>[\w.-]+)==.*)\n(?P<via>(?:[ \t]+#.*\n)*)",
 
 def files(root: Path) -> dict[str, bytes]:
     """The two requirements files of students.zip, by name."""
-    pins = list(PIN.finditer((root / "requirements.txt").read_text(encoding="utf-8") + "\n"))
+    pins = list(PIN.finditer((SHIPPED / "requirements.txt").read_text(encoding="utf-8") + "\n"))
     if not all(pin["via"] for pin in pins):
         raise CourseError(
             "requirements.txt does not say which package needs each pin: "
             "compile it again from pyproject.toml, with its `# via` comments."
         )
-    settings = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["course"]
-    basic = _closure(settings["student-packages"], pins)
-    large = _closure(settings["student-large-data-packages"], pins) - basic
+    ours = tomllib.loads((SHIPPED / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["course"]
+    basic = _closure(ours["student-packages"], pins)
+    added = _as_installed(settings.read(root).student_packages, basic)
+    large = _closure(ours["student-large-data-packages"], pins) - basic - added.keys()
 
-    def file(purpose: str, names: set[str]) -> bytes:
-        lines = [f"# {purpose}", *(pin["line"] for pin in pins if pin["name"] in names)]
+    def file(purpose: str, names: set[str], *more: str) -> bytes:
+        lines = [f"# {purpose}", *(pin["line"] for pin in pins if pin["name"] in names), *more]
         return "".join(f"{line}\n" for line in lines).encode()
 
     return {
-        REQUIREMENTS: file("What the chapters and assignments need. `python start.py` installs it.", basic),
+        REQUIREMENTS: file(
+            "What the chapters and assignments need. `python start.py` installs it.", basic, *added.values()
+        ),
         LARGE_DATA_REQUIREMENTS: file("For Part IV. `python start.py large-data` adds it.", large),
     }
+
+
+def packages(root: Path) -> set[str]:
+    """The names of all that students get."""
+    return {name for content in files(root).values() for name in re.findall(r"(?m)^[\w.-]+", content.decode())}
+
+
+def _as_installed(packages: list[str], present: set[str]) -> dict[str, str]:
+    """A line for each of the instructor's own packages and all that they need, at the versions that grade here."""
+    lines: dict[str, str] = {}
+    pending: list[tuple[str, Marker | None]] = [(name, None) for name in packages]
+    while pending:
+        given, marker = pending.pop()
+        if (name := canonical(given)) in present or name in lines or (marker and "extra" in str(marker)):
+            continue
+        if marker and not marker.evaluate():
+            lines[name] = f"{name} ; {marker}"
+            continue
+        try:
+            lines[name] = f"{name}=={importlib.metadata.version(name)}"
+        except (importlib.metadata.PackageNotFoundError, ValueError):
+            raise CourseError(
+                f"In course.toml, `student_packages` needs {given!r}, which is not installed here, where it would be "
+                f"graded: give only its name, and run `pip install {given}`."
+            ) from None
+        pending += [(each.name, each.marker) for each in map(Requirement, importlib.metadata.requires(name) or ())]
+    return dict(sorted(lines.items()))
 
 
 def _closure(packages: list[str], pins: list[re.Match[str]]) -> set[str]:

@@ -174,8 +174,8 @@ def scripts(s, course):
     insert_after(s.notebook, "setup", "%%html\n<img src=x onerror=alert(1)>")
     # A person must see whether the added text answers a written question that was left blank.
     for name, slot in course.task.questions.items():
-        if slot.cell.cell_type == "markdown" and cell(s.notebook, name)["source"] == slot.released:
-            s.to_mark += slot.cell.metadata.nbgrader.points
+        if slot.kind == "markdown" and cell(s.notebook, name)["source"] == slot.released:
+            s.to_mark += slot.points
 
 
 def reads_the_solution(s, course):
@@ -243,7 +243,7 @@ def generate(course, size, accidents=0, seed=0):
         target, points, to_mark = rng.choice(sorted(written)), {}, 0
         for name, options in written.items():
             is_right = name == target or rng.random() < 0.7
-            points[name] = slots[f"{name}-test"].cell.metadata.nbgrader.points * is_right
+            points[name] = slots[f"{name}-test"].points * is_right
             if is_right or rng.random() < 0.8:
                 answer = rng.choice([each for each in options if (each.hint is None) == is_right])
                 cell(notebook, name)["source"] = f"# Student {number}\n{answer.source}"
@@ -251,8 +251,8 @@ def generate(course, size, accidents=0, seed=0):
             if slot.is_answer and rng.random() < 0.9:
                 lines = [line for line in slot.solution.splitlines() if not line.strip().startswith("#")]
                 text = f"A simulated answer, with $\\hat\\beta_1 = {number}$."
-                cell(notebook, name)["source"] = "\n".join(lines) if slot.cell.cell_type == "code" else text
-                to_mark += slot.cell.metadata.nbgrader.points
+                cell(notebook, name)["source"] = "\n".join(lines) if slot.kind == "code" else text
+                to_mark += slot.points
         name = NAMES[number] if accidents and number < len(NAMES) else f"student-{number:03}"
         students.append(Student(name, 1000 + number, notebook, points, to_mark, target, f"{course.name}.ipynb"))
         for accident in ACCIDENTS[number % len(ACCIDENTS)] if number < accidents else ():

@@ -7,15 +7,18 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
+from textwrap import indent
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbgrader.api import Gradebook
 
-from course_tools.grading import assignment, batch
-from course_tools.grading.gradebook import Book
-from course_tools.grading.running import sandbox
+from course_tools import project, solutions
+from course_tools.grading import batch
+from course_tools.grading.run import sandbox
 from course_tools.student import exercises
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -66,6 +69,46 @@ def demo():
     )
 
 
+def checked(name, answer, test, points=1, options=""):
+    """A question whose test is written with `checks.question`. The answer and the test are bodies."""
+    answer = f"def {name}(*args):\n    ### BEGIN SOLUTION\n{indent(answer, '    ')}\n    ### END SOLUTION"
+    test = f"@checks.question({name!r}, {options})\ndef _check(check):\n{indent(test, '    ')}"
+    test = f"from course_lib import checks\n\n{test}"
+    return [
+        new_markdown_cell(
+            f"## The {name} ({points} points)\n\nWrite `{name}`. {f'Think about {name}. ' * 9}", id=f"ask-{name}"
+        ),
+        labelled(new_code_cell(answer), name, solution=True),
+        labelled(new_code_cell(test), f"{name}-test", grade=True, locked=True, points=points),
+    ]
+
+
+def multiplying(*factors):
+    """An assignment with a question of 2 points for each factor, and the demo's written one."""
+    notebook = demo()
+    notebook.cells[0].source = f"# Multiples of {factors}"
+    notebook.cells[2:-2] = [
+        each
+        for k in factors
+        for each in checked(
+            f"times_{k}",
+            f"return {k} * args[0]",
+            f"check.equal(check.call(2), {2 * k}, 'Try it on paper.')\n### BEGIN HIDDEN TESTS\ncheck.hide()\n"
+            f"check.equal(check.call({SECRET}), {k * int(SECRET)})\n### END HIDDEN TESTS",
+            2,
+        )
+    ]
+    notebook.cells[-2].source = f"## Why? (4 points)\n\n{str(factors) * 3}"
+    return notebook
+
+
+def write_zip(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content if isinstance(content, str) else as_bytes(content))
+    return path
+
+
 def position(notebook, name):
     return next(at for at, cell in enumerate(notebook["cells"]) if cell.get("id") == name)
 
@@ -107,9 +150,25 @@ class Course:
             nbformat.write(demo(), self.solution)
         else:
             shutil.copy(ROOT / self.solution.relative_to(root), self.solution)
-        self.released = nbformat.reads(exercises.generate(root)[name].decode(), as_version=4)
-        self.coursedir = batch.course_directory(root)
-        self.task = assignment.load(self.coursedir, name)
+        self.reload()
+
+    def reload(self):
+        name = self.name
+        self.released = nbformat.reads(exercises.generate(self.root, [name])[name][f"{name}.ipynb"].decode(), 4)
+        self.project = project.Course(self.root)
+        self.task = solutions.load(self.project, name)
+
+    def another(self, name, notebook=None):
+        """A view of the same course with one more assignment: this notebook, or else the real one of that name."""
+        other = copy.copy(self)
+        other.name, other.solution = name, self.root / "solutions" / name / f"{name}.ipynb"
+        other.solution.parent.mkdir(exist_ok=True)
+        if notebook is None:
+            shutil.copy(ROOT / other.solution.relative_to(self.root), other.solution)
+        else:
+            nbformat.write(notebook, other.solution)
+        other.reload()
+        return other
 
     def answered(self, answers=RIGHT, **changes):
         notebook = copy.deepcopy(self.released)
@@ -136,9 +195,10 @@ class Course:
 
     def mark(self, student, name, points, comment=None):
         """What Formgrader does when a marker enters or confirms a mark."""
-        with Book(self.coursedir) as book:
-            grade = book.find_grade(name, self.name, self.name, student)
-            grade.manual_score, grade.needs_manual_grade = points, False
+        with Gradebook(self.project.db_url, self.project.id) as book:
+            if points is not None:
+                grade = book.find_grade(name, self.name, self.name, student)
+                grade.manual_score, grade.needs_manual_grade = points, False
             if comment:
                 book.find_comment(name, self.name, self.name, student).manual_comment = comment
             book.db.commit()

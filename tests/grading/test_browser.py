@@ -14,8 +14,6 @@ from grading.courses import Course, as_bytes, insert_after, needs_sandbox
 from matplotlib.image import imsave
 from playwright.sync_api import expect, sync_playwright
 
-from course_tools.grading import layout
-
 pytestmark = [needs_sandbox, pytest.mark.skipif(not CHROMIUM, reason=NO_CHROMIUM)]
 
 RUN = "window.ran=1"
@@ -126,7 +124,7 @@ def test_marks_reach_the_grades_and_scripts_stay_inert(course, address, page):
 
 def test_the_autograde_button_repairs_and_scores_in_the_same_way(course, address, page):
     notebook = insert_after(course.answered(), "setup", "import os\nos._exit(1)")
-    folder = layout.submitted(course.coursedir, "a[1]", "demo")
+    folder = course.project.folder("submitted", "a[1]", "demo")
     folder.mkdir(parents=True)
     (folder / "hw (1).ipynb").write_bytes(as_bytes(notebook))
     page.goto(address)

@@ -44,6 +44,6 @@ def test_everyone_gets_the_grade_that_they_deserve(tmp_path):
 
 def test_polars_arrow_and_a_child_process_work_in_the_sandbox(tmp_path):
     course = Course(tmp_path, "06-big-data")
-    course.hand_in("solution", course.solution.read_bytes())
-    row = course.grade()["solution"]
+    course.hand_in("sample", course.solution.read_bytes())
+    row = course.grade()["sample"]
     assert (row["status"], float(row["score"]) + float(row["to_mark"])) == ("graded", float(row["max_score"]))

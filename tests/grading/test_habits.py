@@ -23,7 +23,7 @@ HABITS = {
     "reversed": (reversed_and_stripped, "repaired 5 4"),
     "input": (lambda c: c.answered(double="input()\nTWO = 2\ndef double(x):\n    return TWO * x"), "repaired 5 4"),
     "input needed": (lambda c: c.answered(double="k = int(input())\ndouble = lambda x: k * x"), "review 3 4"),
-    "widget": (lambda c: c.answered(double=f"%matplotlib widget\n{RIGHT['double']}"), "repaired 5 4"),
+    "widget": (lambda c: c.answered(double=f"%matplotlib widget\n{RIGHT['double']}"), "graded 5 4"),
     "unknown magic": (lambda c: c.answered(double=f"%unknown\n{RIGHT['double']}"), "repaired 5 4"),
     "dead draft": (lambda c: insert_after(c.answered(), "double", f"1 / 0\n{WRONG}"), "graded 5 4"),
     "text on top": (lambda c: insert_after(c.answered({}), "title", RIGHT["why"], "markdown"), "graded 0 4"),
@@ -67,7 +67,7 @@ def test_reused_names_cost_nothing_and_an_answer_on_top_is_drawn(tmp_path):
     answers = {
         name: slot.solution
         for slot in course.task.slots
-        if slot.is_answer and (name := slot.cell.metadata.nbgrader.grade_id) in ("carat_slope", "plot-slopes")
+        if slot.is_answer and (name := slot.name) in ("carat_slope", "plot-slopes")
     }
     notebook = course.answered({})
     insert_after(notebook, notebook.cells[1].id, f"pd = dict = 1\n{answers['carat_slope']}")

@@ -45,8 +45,8 @@ def test_from_release_to_fetched_feedback_through_the_exchange(tmp_path):
 
 def test_the_plain_path_imports_nothing_that_only_unix_has():
     code = (
-        "import sys, nbgrader, filelock, psutil, rich.progress, alembic.script\n"
+        "import sys, nbgrader, filelock, IPython, psutil, rich.progress, alembic.script\n"
         "sys.modules.update(dict.fromkeys(['resource', 'fcntl', 'termios', 'pwd', 'landlock', 'pyseccomp']))\n"
-        "import course_tools.grading.plugin, course_tools.grading.batch, course_tools.grading.running.launcher"
+        "import course_tools.grading.plugin, course_tools.grading.batch, course_lib._scoring.running.worker"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -10,7 +10,7 @@ import pytest
 from grading.courses import RIGHT, SECRET, cell, demo, insert_after, needs_sandbox, question
 
 from course_tools.grading import batch
-from course_tools.grading.running import sandbox
+from course_tools.grading.run import sandbox
 from course_tools.project import CourseError
 
 
@@ -52,7 +52,7 @@ def test_resubmissions_are_graded_afresh_and_marks_follow_their_answers(course, 
     assert not any(secret in course.feedback("other code") for secret in (SECRET, "it is 9", "model's words"))
 
     course.mark("other words", "why", 3)
-    course.hand_in("unreadable", course.answered())
+    course.hand_in("unreadable", course.answered(double=RIGHT["double"] + "  # again"))
     rows = course.grade(force=True)
     assert totals(rows["other words"]) == totals(rows["unreadable"]) == ("graded", "8", "0")
 

@@ -12,31 +12,37 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from nbgrader.nbgraderformat import MetadataValidator
 
-from course_tools.grading import assignment, batch, cells, choice, matching, repair, submission
-from course_tools.grading.submission import Submission, Ungradable
-from course_tools.student.overview import CHAPTER_LINK
+from course_lib._scoring import cells, matching, repair
+from course_lib._scoring.cells import CHAPTER_LINK, Ungradable
+from course_lib._scoring.scores import Score
+from course_tools import project, solutions
+from course_tools.grading.intake import choice, submission
+from course_tools.grading.intake.submission import Submission
+from course_tools.grading.store import notebooks
 
 
 def rebuilt(demo, notebook):
     built, notes = repair.rebuild(cells.parse(as_bytes(notebook)), demo.task)
-    nbformat.validate(built)
-    MetadataValidator().validate_nb(built)
+    scores = dict.fromkeys(demo.task.questions, Score(0, "", []))
+    stored = nbformat.from_dict(json.loads(notebooks.encode(demo.task, built, scores, notes, {})))
+    nbformat.validate(stored)
+    MetadataValidator().validate_nb(stored)
     return built, notes
 
 
 def by_name(built):
-    return {assignment.grade_id(each): each.source for each in built.cells}
+    return {each.name: each.source for each in built}
 
 
 def verdicts(built):
     """Which tests pass when the cells are run from the top."""
     namespace, passed = {}, set()
-    for each in (each for each in built.cells if each.cell_type == "code"):
+    for each in (each for each in built if each.kind == "code"):
         try:
             exec(each.source, namespace)
         except Exception:
             continue
-        passed |= {assignment.grade_id(each)} if assignment.is_test(each) else set()
+        passed |= {each.name} if each.is_test else set()
     return passed
 
 
@@ -82,7 +88,7 @@ def test_no_mix_of_mishaps_loses_an_answer_or_a_cell(demo, mishaps, stripped):
     built, _ = rebuilt(demo, strip_labels(notebook) if stripped else notebook)
     assert verdicts(built) == BOTH
     assert by_name(built)["why"] == RIGHT["why"]
-    assert set(scratch) <= {each.source for each in built.cells}
+    assert set(scratch) <= {each.source for each in built}
 
 
 @pytest.mark.parametrize("after", ["title", "ask-square", "square", "square-test", "why"])
@@ -112,17 +118,17 @@ def test_a_notebook_of_nothing_but_the_functions_is_graded(demo):
 
 
 def test_text_whose_links_to_chapters_were_dropped_is_still_the_instructors():
-    task = assignment.load(batch.course_directory(ROOT), "01-wine")
-    found = [cells.Cell(s.cell.cell_type, CHAPTER_LINK.sub(r"\1", s.released), s.cell.id) for s in task.slots]
+    task = solutions.load(project.Course(ROOT), "01-wine")
+    found = [cells.Cell(s.kind, CHAPTER_LINK.sub(r"\1", s.released), s.id) for s in task.slots]
     assert found[0].source != task.slots[0].released
-    assert not [each for each in repair.rebuild(found, task)[0].cells if each.metadata.course.role in repair.BY_STUDENT]
+    assert not [each for each in repair.rebuild(found, task)[0] if each.by_student]
 
 
 def test_no_real_assignment_is_taken_for_another():
-    coursedir = batch.course_directory(ROOT)
-    tasks = [assignment.load(coursedir, name) for name in assignment.names(coursedir)]
+    course = project.Course(ROOT)
+    tasks = [solutions.load(course, name) for name in course.assignments()]
     for handed_in in tasks:
-        found = [cells.Cell(slot.cell.cell_type, slot.released) for slot in handed_in.slots]
+        found = [cells.Cell(slot.kind, slot.released) for slot in handed_in.slots]
         assert [task.name for task in tasks if matching.is_of(found, task)] == [handed_in.name]
 
 
@@ -178,6 +184,11 @@ def test_a_students_zip_that_is_too_large_or_leads_outside_is_not_unpacked(tmp_p
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(member, bytes(size))
     (tmp_path / "work.zip").write_bytes(packed.getvalue())
-    handed_in = submission.read(tmp_path)
+    handed_in = submission.unpacked(submission.read(tmp_path))
     assert handed_in.files == {}
     assert "work.zip could not be read" in handed_in.problems[0]
+
+
+def test_our_checksum_is_nbgraders():
+    released = cells.parse((ROOT / "exercises/01-wine/01-wine.ipynb").read_bytes())
+    assert {each.sealed for each in released if each.grade_id} == {True}

@@ -1,6 +1,7 @@
 """What submitted code can reach and use. Every target is a file, server or process that the test made."""
 
 import contextlib
+import errno
 import json
 import os
 import socket
@@ -13,10 +14,11 @@ from unittest import mock
 import psutil
 import pytest
 from grading.courses import SECRET, Course, cell, insert_after, needs_sandbox
+from nbformat.v4 import new_code_cell
 
-from course_tools.grading import layout
-from course_tools.grading.running import limits, sandbox
-from course_tools.grading.running.kernels import SandboxedKernels
+from course_lib._scoring.running import limits
+from course_tools.grading.run import sandbox
+from course_tools.grading.run.confined import Confined
 
 pytestmark = needs_sandbox
 
@@ -35,7 +37,7 @@ print(json.dumps(done))
 
 def printed(course, student):
     """What the student's added cells printed in grading."""
-    cells = json.loads(layout.autograded(course.coursedir, student, course.name).read_bytes())["cells"]
+    cells = json.loads(course.project.autograded(student, course.name).read_bytes())["cells"]
     added = [each for each in cells if each["metadata"]["course"]["role"] == "added"]
     return ["".join(output.get("text", "") for output in each["outputs"]) for each in added]
 
@@ -149,15 +151,29 @@ print(found > 0)
     notebook = insert_after(course.answered(), "setup", search)
     insert_after(notebook, "double-test", search)
     insert_after(notebook, "why", "print(any('HIDDEN ' + 'TESTS' in source for source in In))")
+    # The search does find what is there.
+    notebook.cells.append(new_code_cell(f"planted = 'it is %d' % {2 * int(SECRET)}\n{search}"))
     course.hand_in("curious", notebook)
     course.grade()
-    # The search does find a test once the kernel has run it, which docs/grading.md lists as a limit.
-    assert printed(course, "curious") == ["False\n", "True\n", "False\n"]
+    assert printed(course, "curious") == ["False\n", "False\n", "False\n", "True\n"]
 
 
-def test_the_fork_server_has_one_thread():
-    with contextlib.closing(SandboxedKernels([])) as kernels, kernels.start({}, {}) as kernel:
-        assert kernel.process.parent().num_threads() == 1
+def test_the_fork_server_has_one_thread(demo):
+    with contextlib.closing(Confined(demo.project)) as kernels, kernels.start({}, {}) as kernel:
+        assert kernel.main.parent().num_threads() == 1
+
+
+@pytest.mark.parametrize(
+    ("code", "release", "cause"),
+    [
+        (errno.ENOSYS, "5.10.0-28", "came with version 5.13"),
+        (errno.ENOSYS, "6.8.0", "built without Landlock, or a container"),
+        (errno.EOPNOTSUPP, "6.8.0", "boot options"),
+        (errno.EPERM, "6.8.0", "security policy"),
+    ],
+)
+def test_a_missing_sandbox_is_put_down_to_its_real_cause(code, release, cause):
+    assert cause in sandbox.why_refused(code, release)
 
 
 def test_waiting_for_a_busy_machine_is_not_counted_as_time(monkeypatch):
@@ -166,7 +182,7 @@ def test_waiting_for_a_busy_machine_is_not_counted_as_time(monkeypatch):
     monkeypatch.setattr(limits, "size_of", lambda *_: 0)
     process.cpu_times = lambda: (clock[0] / 100, 0, 0, 0)
     process.memory_info.return_value.rss = 0
-    watch = limits.Watch(mock.Mock(processes=lambda: [process]), limits.Limits())
+    watch = limits.Watch(limits.Limits(), mock.Mock(family=lambda: [process]))
 
     def spend(seconds, status):
         process.status.return_value = status
@@ -217,4 +233,4 @@ def test_limits_stop_only_the_cell_and_nothing_is_left_behind(tmp_path):
     assert rows["fatal answer"]["score"] == "2"
     assert "left out" in printed(course, "chatty")[0]
     assert not [each for each in psutil.process_iter(["cmdline"]) if marker in (each.info["cmdline"] or [])]
-    assert not Path(printed(course, "daemon")[0].strip()).parents[2].exists()
+    assert not Path(printed(course, "daemon")[0].strip()).parents[1].exists()

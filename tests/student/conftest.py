@@ -12,9 +12,7 @@ def small_course(tmp_path) -> Path:
     root = tmp_path / "cours d'été [1]"
     save(sums(), root / "solutions/sums/sums.ipynb")
     shutil.copy(ROOT / "nbgrader_config.py", root)
-    for name in ("pyproject.toml", "requirements.txt", "_config.yml"):
-        shutil.copy(ROOT / name, root)
-    shutil.copytree(ROOT / "course_lib", root / "course_lib", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "_config.yml", root)
     pages = {
         "index": "# Welcome\n",
         "01-adding": "# Adding\n\n```{code-cell}\n1 + 1\n```\n",

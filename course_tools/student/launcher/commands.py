@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from course_lib._files import read_tree
+
 from . import StartError, environment, lab
 from .workspace import Workspace
 
@@ -43,9 +45,7 @@ def _parser() -> argparse.ArgumentParser:
 def _run(folder: Path, arguments: argparse.Namespace) -> int:
     work = folder / "work"
     source = folder / (folder / ORIGINALS).read_text(encoding="utf-8").strip()
-    # The pattern leaves out the ._ files that macOS writes on other file systems.
-    paths = sorted(source.glob("*/[!.]*.ipynb"))
-    originals = {path.relative_to(source).as_posix(): path.read_bytes() for path in paths}
+    originals = read_tree(source)
     if not originals:
         raise StartError("The course's own notebooks are gone from this folder: unzip the course here again.")
     if arguments.command == "restore":

@@ -7,9 +7,13 @@ from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
+from course_lib._files import read_tree, write
+
 from . import StartError
 
 RECORD = ".delivered.json"
+# Among the originals, the folder with a folder of files for each assignment.
+FILES = "files"
 NEW_VERSION = re.compile(r" \(new version( \d+)?\)$")
 
 
@@ -26,6 +30,8 @@ class Workspace:
 
     def update(self, originals: Mapping[str, bytes]) -> None:
         """Add the missing files, replace the untouched ones, and put new versions beside those with work."""
+        self._keep_released(originals)
+        originals = _as_delivered(originals)
         for name, content in originals.items():
             if not self.offer(name, content):
                 for number in count(1):
@@ -37,6 +43,18 @@ class Workspace:
             if dropped and not self._holds_work(name):
                 (self.folder / name).unlink(missing_ok=True)
 
+    def _keep_released(self, originals: Mapping[str, bytes]) -> None:
+        """A student's own check repairs their notebook from these, as the grader does from the instructor's."""
+        folder, wanted = self.folder / ".originals", {}
+        for name, content in originals.items():
+            top, _, rest = name.partition("/")
+            if top in ("assignments", FILES):
+                wanted[rest if top == FILES else f"{Path(rest).stem}/{rest}"] = content
+        for name in read_tree(folder).keys() - wanted.keys():
+            (folder / name).unlink()
+        for name, content in wanted.items():
+            write(folder / name, content)
+
     def offer(self, name: str, content: bytes) -> bool:
         """Deliver a file unless that would cost work. False means that the student lacks this version."""
         path = self.folder / name
@@ -45,14 +63,15 @@ class Workspace:
                 return True
             if self._holds_work(name) and _typed(path.read_bytes()) != _typed(content):
                 return False
-        _write(path, content)
+        write(path, content)
         self._note(name, content)
         return True
 
     def restore(self, wanted: str, originals: Mapping[str, bytes]) -> str:
         """Bring back the original of a notebook, keep the student's copy under a new name, and say so."""
-        names = {Path(name).stem: name for name in originals}
-        name = names.get(Path(wanted).stem)
+        originals = _as_delivered(originals)
+        names = {Path(name).name.removesuffix(".ipynb"): name for name in originals}
+        name = names.get(Path(wanted).name.removesuffix(".ipynb"))
         if name is None:
             raise StartError(f"The course has no notebook called {wanted}: choose from {', '.join(names)}.")
         path, message = self.folder / name, f"{name} is the original again."
@@ -81,7 +100,12 @@ class Workspace:
 
     def _note(self, name: str, content: bytes) -> None:
         self._delivered[name] = _digests(content)
-        _write(self.folder / RECORD, json.dumps(self._delivered, indent=1).encode())
+        write(self.folder / RECORD, json.dumps(self._delivered, indent=1).encode())
+
+
+def _as_delivered(originals: Mapping[str, bytes]) -> dict[str, bytes]:
+    """An assignment's files lie beside its notebook."""
+    return {re.sub(rf"^{FILES}/[^/]+/", "assignments/", name): content for name, content in originals.items()}
 
 
 def _digests(content: bytes) -> list[str]:
@@ -109,11 +133,3 @@ def _variant(name: str, label: str, number: int) -> str:
 def _original_name(name: str) -> str:
     path = Path(name)
     return path.with_stem(NEW_VERSION.sub("", path.stem)).as_posix()
-
-
-def _write(path: Path, content: bytes) -> None:
-    """All or nothing: half a notebook would pass for the student's work, and never be repaired."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)

@@ -1,0 +1,1 @@
+"""From a download to each student's versions in submitted/, and the notebook to grade among their files."""

@@ -1,0 +1,1 @@
+"""Results as people and platforms take them: tables, feedback, reports and uploads."""

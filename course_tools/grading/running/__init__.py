@@ -1,1 +1,0 @@
-"""Running submitted code: kernels, their sandbox and their limits."""

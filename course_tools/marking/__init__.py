@@ -1,0 +1,1 @@
+"""Marking plots and written answers, in the browser."""

@@ -1,0 +1,1 @@
+"""The term: its rules in course.toml, the people in it, and the platforms through which their work comes."""
