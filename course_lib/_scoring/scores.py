@@ -79,7 +79,7 @@ def score(cells: list[Cell], files: Mapping[str, bytes], bench: Bench) -> Scored
 
 def _score(parts: list[Part], index: int, verdicts: dict[Part, Verdict], files: Mapping[str, bytes]) -> Score:
     part = parts[index]
-    work = _work_for(parts, index) or _work_elsewhere(parts, part)
+    work = work_on(parts, index)
     passed = part.kind == "code" and (part not in verdicts or verdicts[part].passed)
     # A question's edited text may hold the answer, but it may as well be the text of an earlier release.
     sources = [[each.source, each.attachments or None] for each in work if each.role != repair.EDITED]
@@ -94,6 +94,11 @@ def _score(parts: list[Part], index: int, verdicts: dict[Part, Verdict], files: 
     if work or part.label.get("task"):
         return Score(None, "", answer, positions)
     return Score(0.0, NOT_ANSWERED, answer)
+
+
+def work_on(parts: list[Part], index: int) -> list[Part]:
+    """The student's cells that answer the question at this position."""
+    return _work_for(parts, index) or _work_elsewhere(parts, parts[index])
 
 
 def _work_elsewhere(parts: list[Part], blank: Part) -> list[Part]:
