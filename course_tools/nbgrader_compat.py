@@ -5,6 +5,10 @@ commands name their converters outright. Importing it takes a second, and its ob
 its converters' names are rebound, and its gradebook's tables are used directly.
 """
 
+import re
+import sys
+from typing import Any
+
 import sqlalchemy as sql
 
 
@@ -48,6 +52,32 @@ def rebind(autograde: type, generate_feedback: type) -> None:
     autogradeapp.Autograde = buttons.Autograde = autograde
     generatefeedbackapp.GenerateFeedback = buttons.GenerateFeedback = generate_feedback
     _find_alembic()
+    if formgrader := sys.modules.get("nbgrader.server_extensions.formgrader.formgrader"):
+        _escape_names(formgrader)
+
+
+def _escape_names(formgrader: Any) -> None:
+    """Formgrader puts names into its pages unescaped, and the first release and the exchange file any name."""
+    import jinja2
+    import nbconvert
+
+    def inert(value: Any) -> Any:
+        # Not & or ', which are harmless where Formgrader puts names, and which its scripts need as they are.
+        return re.sub(r'[<>"\\]', lambda match: f"&#{ord(match[0])};", value) if isinstance(value, str) else value
+
+    def escape(notebook: Any, resources: Any) -> tuple[Any, Any]:
+        resources.update(
+            {key: inert(resources[key]) for key in ("student", "first_name", "last_name", "notebook_path")}
+        )
+        return notebook, resources
+
+    class HTMLExporter(nbconvert.HTMLExporter):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options)
+            self.register_preprocessor(escape, enabled=True)
+
+    formgrader.HTMLExporter = HTMLExporter
+    formgrader.Environment = lambda **options: jinja2.Environment(finalize=inert, **options)
 
 
 def _find_alembic() -> None:
