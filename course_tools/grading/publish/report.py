@@ -8,13 +8,14 @@ from typing import Any
 from course_lib._scoring.assignment import Assignment
 from course_lib.checks.failure import NOT_ANSWERED
 from course_tools.grading.publish import pages
+from course_tools.grading.publish.copying import Copies
 from course_tools.grading.store.results import Result, Results
 
 _MOST_BARS = 25
 _MOST_MISTAKES = 10
 
 
-def page(results: Results) -> bytes:
+def page(results: Results, copies: Copies) -> bytes:
     task, found = results.assignment, [result for result in results.all if result.filed]
     scored = [result for result in found if result.record.scored]
     scores = [result.score for result in found if result.score is not None]
@@ -27,6 +28,7 @@ def page(results: Results) -> bytes:
     return pages.render(
         "report.html",
         task=task,
+        copies=copies,
         results=found,
         absent=[result for result in results.all if not result.filed],
         most=(most := sum(slot.points for slot in task.questions.values())),
