@@ -41,7 +41,7 @@ def stored_cells(course: Course, assignment: Assignment, result: Result) -> list
 def page(course: Course, assignment: Assignment, result: Result) -> bytes:
     from course_tools.grading.store.notebooks import FOR_MARKER
 
-    cells = [cell for cell in map(_shown, stored_cells(course, assignment, result)) if cell["role"] != FOR_MARKER]
+    cells = [cell for cell in map(shown, stored_cells(course, assignment, result)) if cell["role"] != FOR_MARKER]
     sections = []
     for heading, group in itertools.groupby(cells, key=lambda cell: cell["heading"]):
         members = list(group)
@@ -54,7 +54,7 @@ def page(course: Course, assignment: Assignment, result: Result) -> bytes:
     )
 
 
-def _shown(cell: dict[str, Any]) -> dict[str, Any]:
+def shown(cell: dict[str, Any]) -> dict[str, Any]:
     marks, course = cell["metadata"].get("nbgrader", {}), cell["metadata"]["course"]
     scored = bool(marks.get("grade") or marks.get("task"))
     test = bool(marks.get("grade")) and not marks.get("solution")

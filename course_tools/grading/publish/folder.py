@@ -5,7 +5,8 @@ from pathlib import Path
 
 from course_lib._files import digest, read_tree, replacing, write
 from course_tools import solutions
-from course_tools.grading.publish import feedback, grades, report, returns
+from course_tools.grading.publish import copying, feedback, grades, report, returns
+from course_tools.grading.publish.answers import Answers
 from course_tools.grading.store.results import Result, Results
 from course_tools.project import read_stored, write_stored
 
@@ -51,7 +52,13 @@ def publish(results: Results, nobodys: dict[str, str] | None = None) -> list[Pat
                     archive.writestr(address, returns.content(results, address, result, folder / "feedback"))
     if nobodys is not None or not (folder / "files.csv").exists():
         write(folder / "files.csv", grades.files_table(results, nobodys or {}))
-    write(folder / "report.html", report.page(results))
+    answers = Answers(results)
+    # Now, so that `course mark` opens at once.
+    answers.groups()
+    copies = copying.find(answers)
+    if is_stale(folder / "copying.html", answers.stamp, copies.names):
+        write(folder / "copying.html", copying.page(results, copies))
+    write(folder / "report.html", report.page(results, copies))
     write(folder / "grades.csv", grades.grades_table(results))
     write_stored(stamps_file, _VERSION, stamps=stamps)
     return written

@@ -31,7 +31,7 @@ def _with_code(text: str) -> Markup:
 
 
 @functools.cache
-def _environment() -> jinja2.Environment:
+def environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -49,4 +49,4 @@ def _environment() -> jinja2.Environment:
 
 
 def render(template: str, **values: object) -> bytes:
-    return _environment().get_template(template).render(**values).encode(errors="replace")
+    return environment().get_template(template).render(**values).encode(errors="replace")
