@@ -1,17 +1,34 @@
-"""nbgrader's own Formgrader."""
+"""nbgrader's own Formgrader, with what its pages expect of the server around them."""
 
 import os
 import secrets
 from pathlib import Path
+from urllib.parse import quote
+
+import jinja2
+from jupyter_server.base.handlers import JupyterHandler
+from jupyter_server.serverapp import ServerApp
+from tornado import web
+
+# Formgrader's shortcuts start only once MathJax has loaded, from the internet. Grading has set the mathematics already.
+_NO_MATHJAX = """{% macro mathjax(url="") %}
+<script>var MathJax = {Hub: {Startup: {signal: {Interest: (listener) => setTimeout(listener, 0, "End")}}}};</script>
+{% endmacro %}"""
 
 
-def serve(root: Path, port: int, browser: bool) -> None:
+class _AsItRan(JupyterHandler):
+    """The header links to the live notebook, which would run outside the sandbox. This shows it instead."""
+
+    @web.authenticated
+    def get(self, path: str) -> None:
+        self.redirect(f"/nbconvert/html/{quote(os.path.normpath(path))}")
+
+
+def serve(root: Path, name: str | None, port: int, browser: bool) -> None:
     """Run Formgrader on loopback, behind a new token, until it is interrupted."""
-    from jupyter_server.serverapp import ServerApp
-
     # nbgrader finds its settings in the working folder. Other users could read a token in the arguments.
     os.chdir(root)
-    token = secrets.token_hex(24)
+    token, start = secrets.token_hex(24), "/formgrader/gradebook" + f"/{quote(name or '')}" * 2 * bool(name)
     server = ServerApp.instance()
     server.initialize(
         argv=[
@@ -19,7 +36,7 @@ def serve(root: Path, port: int, browser: bool) -> None:
             "--ServerApp.ip=127.0.0.1",
             f"--ServerApp.port={port}",
             f"--ServerApp.root_dir={root}",
-            "--ServerApp.default_url=/formgrader/gradebook",
+            f"--ServerApp.default_url={start}",
             f"--ServerApp.open_browser={browser}",
             "--ServerApp.allow_root=True",
             "--ServerApp.answer_yes=True",
@@ -29,11 +46,14 @@ def serve(root: Path, port: int, browser: bool) -> None:
         ],
         find_extensions=False,
     )
+    server.web_app.add_handlers(".*", [(r"/notebooks/(.*)", _AsItRan)])
+    exporter = server.web_app.settings["nbgrader_exporter"]
+    exporter.extra_loaders = [jinja2.DictLoader({"mathjax.html.j2": _NO_MATHJAX})]
     # Formgrader looks for an exchange on every page, and marking needs none.
     server.log.addFilter(lambda record: not record.getMessage().startswith("Unwritable directory"))
     greeting = (
-        f"Formgrader is at http://127.0.0.1:{server.port}/formgrader/gradebook?token={token}\n"
-        "Marks are saved as you enter them. Stop with Ctrl+C, then run `course grade NAME`."
+        f"Formgrader is at http://127.0.0.1:{server.port}{start}?token={token}\n"
+        "Marks are saved as you enter them. Stop with Ctrl+C, which writes the grades and the feedback."
     )
     # Only once it listens.
     server.io_loop.add_callback(print, greeting, flush=True)
