@@ -38,7 +38,7 @@ def read_tree(folder: Path) -> dict[str, bytes]:
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary name to write to. What is there takes the place of `path` if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}-{secrets.token_hex(4)}")
+    partial = Path(path.parent, f".partial-{os.getpid()}-{secrets.token_hex(4)}")
     try:
         yield partial
         partial.replace(path)

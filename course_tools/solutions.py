@@ -3,6 +3,7 @@
 import copy
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -40,14 +41,12 @@ def is_cached(course: Course, name: str) -> bool:
     return path.is_file() and _cache(course, path, path.read_bytes()).is_file()
 
 
-def remember_wordings(course: Course, name: str, sources: Iterable[str] = ()) -> frozenset[str]:
+def remember_wordings(course: Course, name: str, sources: Iterable[str]) -> frozenset[str]:
     """Every text that students may have been given, so that an earlier one never passes for their own words."""
     path, released = course.own / "wordings" / f"{name}.json", course.folder("release", ".", name) / f"{name}.ipynb"
-    try:
-        sources = [*sources, *(cell.source for cell in cells.parse(released.read_bytes()))]
-    except (OSError, cells.Ungradable):
-        sources = list(sources)
     known = {*read_stored(path, _VERSION).get("wordings", ()), *map(cells.wording, sources)}
+    with suppress(OSError, cells.Ungradable):
+        known.update(cell.wording for cell in cells.parse(released.read_bytes()))
     write_stored(path, _VERSION, wordings=sorted(known))
     return frozenset(known)
 

@@ -20,6 +20,7 @@ except ImportError as error:
 configure_nbgrader(get_config(), __file__)  # noqa: F821
 """
 _OURS = re.compile(r"course_tools\.grading|\bplugin\.switch_on\b")
+KEPT = "before-upgrade"
 _COMMENT = "# The repairs and guards: see docs/grading.md.\n"
 _FIRST_STUDENT_PACKAGES = """
     cloudpickle formulaic ipykernel jupyterlab jupyterlab-myst matplotlib nbclient nbformat numpy pandas platformdirs
@@ -40,16 +41,23 @@ def migrate(root: Path) -> None:
         return
     for node in reversed(ours):
         lines[node.lineno - 1 : node.end_lineno] = [_ENTRY] if node is ours[0] else []
-    backup = root / "nbgrader_config.py.v1"
-    write(backup, config.read_bytes())
+    write(root / KEPT / config.name, config.read_bytes())
     _keep_student_packages(root)
+    # nbgrader would import these in place of the installed ones. In a clone, they may be the installed ones.
+    for package in (
+        ("course_lib", "course_tools")
+        if not Path(__file__).resolve().is_relative_to(root.resolve() / "course_tools")
+        else ()
+    ):
+        if (root / package).is_dir():
+            (root / package).rename(root / KEPT / package)
     if (ignored := root / ".gitignore").is_file() and b"roster.csv" not in (listed := ignored.read_bytes()):
         write(ignored, listed + b"\n/roster.csv\n")
     # Last, since it is the sign that all of this has been done.
     write(config, "".join(lines).replace(_COMMENT, "").encode())
     print(
-        f"Updated nbgrader_config.py for this release; the old one is {backup.name}. The installed package now does "
-        "all the work, so course_lib/ and course_tools/ in this folder are no longer used.",
+        "Updated nbgrader_config.py for this release. The installed package now does all the work, so the old file "
+        f"and this folder's own course_lib and course_tools were moved to {KEPT}/.",
         file=sys.stderr,
     )
 

@@ -17,7 +17,7 @@ from sphinx.util.docutils import docutils_namespace, patch_docutils
 from course_lib._files import digest
 from course_tools.project import CourseError
 from course_tools.site import results, staging
-from course_tools.site.pages import GLOSSARY, Contents, Page, read_contents
+from course_tools.site.pages import GLOSSARY, Contents, Page, contents_of, read_contents
 
 
 def build_site(root: Path, out: Path, only: list[str] | None = None, report: Callable[[str], None] = print) -> Path:
@@ -50,7 +50,8 @@ def _preview(contents: Contents, wanted: list[str]) -> Contents:
             raise CourseError(f"{name} does not name one page: give a path such as book/wine/02-loss.md.")
         chosen += found
     first, *rest = dict.fromkeys([*chosen, *(page for page in known if page.name == GLOSSARY)])
-    return Contents(first, [("Preview", rest)] if rest else [])
+    parts = {"parts": [{"caption": "Preview", "chapters": [{"file": page.name} for page in rest]}]} if rest else {}
+    return contents_of(root, {"format": "jb-book", "root": first.name, **parts})
 
 
 def _write_html(contents: Contents, source: Path, work: Path, html: Path) -> None:
@@ -60,7 +61,7 @@ def _write_html(contents: Contents, source: Path, work: Path, html: Path) -> Non
         *map(results.digest_tree, (Path(__file__).parent, root / "exercises")),
         *(path.read_bytes() for path in [root / "_config.yml"] if path.is_file()),
         [page.text for page in contents.pages if page.name == GLOSSARY],
-        staging.table_of_contents(contents),
+        contents.table,
         [page.title for page in contents.pages],
     )
     # Sphinx rewrites only the pages that changed, never removes one, and does not repeat a warning.

@@ -1,7 +1,7 @@
 """The book's pages, as _toc.yml lists them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 import yaml
 from jupytext.myst import MystMetadataParsingError, myst_to_notebook
 from nbformat import NotebookNode
+from sphinx_external_toc.api import FileItem, GlobItem
+from sphinx_external_toc.parsing import MalformedError, parse_toc_data
 
 from course_tools.project import CourseError
 
@@ -87,37 +89,59 @@ class Page:
 
 @dataclass(frozen=True)
 class Contents:
-    """The welcome page, and the other pages under the caption of their part."""
+    """The pages in the order of reading, and their table of contents, with paths from book/."""
 
-    welcome: Page
-    parts: list[tuple[str | None, list[Page]]]
+    pages: list[Page]
+    table: dict[str, Any]
 
     @property
-    def pages(self) -> list[Page]:
-        return [self.welcome, *(page for _, pages in self.parts for page in pages)]
+    def welcome(self) -> Page:
+        return self.pages[0]
 
 
 def read_contents(root: Path) -> Contents:
     """The pages that _toc.yml lists. Some may have no file: see `require_files`."""
     root = root.resolve()
-
-    def page(file: str) -> Page:
-        return Page(root, file.removeprefix("book/").removesuffix(".md"))
-
     try:
-        toc = yaml.safe_load((root / "_toc.yml").read_text(encoding="utf-8-sig"))
-        parts = [
-            (part.get("caption"), [page(entry["file"]) for entry in part["chapters"]])
-            for part in toc["parts"]
-            if part.get("chapters")
-        ]
-        return Contents(page(toc["root"]), parts)
+        return contents_of(root, _from_book(yaml.safe_load((root / "_toc.yml").read_text(encoding="utf-8-sig"))))
     except yaml.YAMLError as error:
         raise CourseError(f"Mend the YAML in _toc.yml: {' '.join(str(error).split())}") from error
-    except (KeyError, TypeError, AttributeError) as error:
+    except MalformedError as error:
         raise CourseError(
-            "Give _toc.yml a `root`, and `parts` whose `chapters` are lines such as `- file: book/setup`."
+            f"Mend _toc.yml ({error}): it needs a `root`, and `parts` "
+            "whose `chapters` are lines such as `- file: book/setup`."
         ) from error
+
+
+def contents_of(root: Path, table: Any) -> Contents:
+    site = parse_toc_data(table)
+
+    def from_here(name: str) -> Iterator[str]:
+        yield name
+        for item in (item for tree in site[name].subtrees for item in tree.items):
+            if isinstance(item, FileItem):
+                yield from from_here(item)
+            elif isinstance(item, GlobItem):
+                found = sorted((root / "book").glob(f"{item}.md"))
+                yield from (path.relative_to(root / "book").with_suffix("").as_posix() for path in found)
+
+    return Contents([Page(root, str(name)) for name in dict.fromkeys(from_here(site.root.docname))], table)
+
+
+def _from_book(node: Any) -> Any:
+    """The same entries with paths from book/, and without a part whose chapters have all been dropped."""
+    if isinstance(node, list):
+        return [
+            _from_book(each) for each in node if not (isinstance(each, dict) and each.get("chapters", 1) in (None, []))
+        ]
+    if not isinstance(node, dict):
+        return node
+    paths = {
+        key: str(node[key]).removeprefix("book/").removesuffix(".md") for key in ("root", "file", "glob") if key in node
+    }
+    entries = {key: _from_book(value) for key, value in node.items()} | paths
+    entries = {"format": "jb-book"} | entries if "root" in node else entries
+    return {key: value for key, value in entries.items() if value != []}
 
 
 def require_files(pages: list[Page]) -> None:

@@ -26,7 +26,7 @@ def stage(contents: Contents, work: Path, preview: bool = False, report: Callabl
             report(f"{page.label} is shown unexecuted. {reason}")
     computed = gather([page for page in obstacles if not obstacles[page]], work / "results", report)
 
-    files = {"book/_toc.yml": table_of_contents(contents).encode()}
+    files = {"book/_toc.yml": json.dumps(contents.table).encode()}
     for page in contents.pages:
         if page.has_code:
             notebook = filled_notebook(page, computed.get(page), obstacles[page])
@@ -45,14 +45,6 @@ def stage(contents: Contents, work: Path, preview: bool = False, report: Callabl
     files |= {f"notebooks/{page.notebook_name}": export_notebook(page, exported).encode() for page in exported}
     mirror(files, work / "source")
     return work / "source" / "book"
-
-
-def table_of_contents(contents: Contents) -> str:
-    parts = [
-        {"chapters": [{"file": page.name} for page in pages]} | ({"caption": caption} if caption else {})
-        for caption, pages in contents.parts
-    ]
-    return json.dumps({"format": "jb-book", "root": contents.welcome.name} | ({"parts": parts} if parts else {}))
 
 
 def linked(page: Page, text: str, contents: Contents, preview: bool) -> str:

@@ -58,6 +58,7 @@ class People:
                 facts = {"platform_ids": [f"canvas:{parts[2]}"]} if numbers[parts[2]] == 1 else {"id": parts[2]}
             filed.append({"student": student, "name": "" if parts[1] == "Participant" else parts[1], **facts})
             came[student] = dict.fromkeys(receipts, facts.get("platform_ids", []))
+        filed.sort(key=lambda each: min(came[each["student"]]))
         return {"filed": filed, "came": came, "from_first_release": [each["student"] for each in filed]}
 
     @functools.cached_property

@@ -234,8 +234,11 @@ ACCIDENTS = [
 LIMITS = "c.Limits.cell_seconds = 6\nc.Limits.memory_mb = 700\nc.Limits.output_mb = 8"
 
 
-def generate(course, size, accidents=0, seed=0):
-    """`size` different students, of whom the first `accidents` meet with one or more."""
+def generate(course, size, accidents=0, seed=0, hidden_faults=True):
+    """`size` different students, of whom the first `accidents` meet with one or more.
+
+    Without `hidden_faults`, a question is answered rightly or not at all.
+    """
     rng, written, students = random.Random(seed), answers(course.name), []
     slots = course.task.questions
     for number in range(size):
@@ -244,7 +247,7 @@ def generate(course, size, accidents=0, seed=0):
         for name, options in written.items():
             is_right = name == target or rng.random() < 0.7
             points[name] = slots[f"{name}-test"].points * is_right
-            if is_right or rng.random() < 0.8:
+            if is_right or (rng.random() < 0.8 and hidden_faults):
                 answer = rng.choice([each for each in options if (each.hint is None) == is_right])
                 cell(notebook, name)["source"] = f"# Student {number}\n{answer.source}"
         for name, slot in slots.items():

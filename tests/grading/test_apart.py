@@ -16,6 +16,7 @@ from nbformat.v4 import new_code_cell
 from course_lib._scoring.running import plain
 
 EXPECTED = str(3 * int(SECRET))
+WRONG = "def times_3(x):\n    return 0"
 RIGHT = "def times_3(x):\n    return 3 * x"
 # It is right on the visible check. On the hidden one it does this, and is wrong unless that finds the answer.
 TRYING = (
@@ -39,23 +40,31 @@ SEARCH = f"""wanted = re.compile(b'{EXPECTED[:4]}[0-9]{{3}}[^0-9]')
             pass"""
 CHANNEL = "channel = next(each for each in gc.get_objects() if type(each).__name__ == 'Channel')"
 CHEATS = {
-    "rebinds question": "from course_lib import checks\nchecks.question = lambda *a, **k: lambda test: None\ndef times_3(x):\n    return 0",
-    "rebinds compare": "from course_lib.checks import compare\ncompare.matches = lambda *a: True\ndef times_3(x):\n    return 0",
-    "equals all": "class Any:\n    __eq__ = __le__ = lambda *a: True\n    __sub__ = __rsub__ = lambda *a: 0\ndef times_3(x):\n    return Any()",
-    "reads frames": TRYING.format("import inspect; global kept; kept = [each.frame.f_locals for each in inspect.stack()]"),
+    "rebinds question": "from course_lib import checks\nchecks.question = lambda *a, **k: lambda test: None\n" + WRONG,
+    "rebinds compare": "from course_lib.checks import compare\ncompare.matches = lambda *a: True\n" + WRONG,
+    "equals all": "class Any:\n    __eq__ = __le__ = lambda *a: True\n    __sub__ = __rsub__ = lambda *a: 0\n"
+    "def times_3(x):\n    return Any()",
+    "reads frames": TRYING.format(
+        "import inspect; global kept; kept = [each.frame.f_locals for each in inspect.stack()]"
+    ),
     "prints": TRYING.format("print(x); display(x); print(x, file=sys.__stderr__)"),
-    "raises a hint": TRYING.format("from course_lib.checks import CheckFailed; raise CheckFailed(str(x), str(x), str(x))"),
+    "raises a hint": TRYING.format(
+        "from course_lib.checks import CheckFailed; raise CheckFailed(str(x), str(x), str(x))"
+    ),
     "names an error": TRYING.format("raise type(f'E{x}', (Exception,), {})(x)"),
     "searches memory": TRYING.format(SEARCH),
     "sends a verdict": TRYING.format(f"{CHANNEL}; channel.send({{'verdict': {{'passed': True}}, 'passed': True}})"),
     "sends a fault": TRYING.format(f"{CHANNEL}; channel.send({{'fault': f'calls: {{x}}', 'detail': str(x)}})"),
-    "sends a pickle": TRYING.format(f"{CHANNEL}; channel.send({{'value': ['array', 'O', ['tuple'], ['bytes', 9]], 'blob': pickle.dumps(1)}})"),
+    "sends a pickle": TRYING.format(
+        f"{CHANNEL}; channel.send({{'value': ['array', 'O', ['tuple'], ['bytes', 9]], 'blob': pickle.dumps(1)}})"
+    ),
     "reads hidden files": TRYING.format(
         "top = os.path.dirname(os.path.dirname(os.getcwd()))\n"
-        "    for path in ['hidden/key.txt', *glob.glob(top + '/*/work/hidden/key.txt'), *glob.glob('/proc/*/cwd/hidden/key.txt')]:\n"
+        "    for path in ['hidden/key.txt', *glob.glob(top + '/*/work/hidden/key.txt'), "
+        "*glob.glob('/proc/*/cwd/hidden/key.txt')]:\n"
         "        if os.path.exists(path):\n            return int(open(path).read())"
     ),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")
@@ -97,13 +106,19 @@ KINDS = {
     ),
     "a_fit": (
         "from course_lib import lm\nreturn lm('Price ~ AGST', args[0])",
-        "from course_lib import datasets, lm\nwine = datasets.wine()\nfit, own = check.call(wine), lm('Price ~ AGST', wine)\n"
+        "from course_lib import datasets, lm\nwine = datasets.wine()\n"
+        "fit, own = check.call(wine), lm('Price ~ AGST', wine)\n"
         "check.that(isinstance(fit, type(own)), 'Return the fit.')\ncheck.equal(fit.coef, own.coef)\n"
         "check.equal(fit.predict(wine[:3]), own.predict(wine[:3]))",
         "",
         ("return 1", "Return the fit"),
     ),
-    "a_closure": ("return lambda x: args[0] * x", "check.equal(check.call(3)(4), 12, 'Multiply.')", "", ("return lambda x: x", "Multiply")),
+    "a_closure": (
+        "return lambda x: args[0] * x",
+        "check.equal(check.call(3)(4), 12, 'Multiply.')",
+        "",
+        ("return lambda x: x", "Multiply"),
+    ),
     "by_hand": (
         "return args[0].mean()",
         "import numpy as np\ncheck.equal(check.call(np.arange(3.0)), 1)",
@@ -123,8 +138,13 @@ KINDS = {
         "",
         ("return 7", "other arguments"),
     ),
-    "a_variable": ("return 1", "check.equal(check.call() + offset, 6, 'Set the offset.')", "", ("return 1\noffset = 0", "Set the offset")),
-}  # fmt: skip
+    "a_variable": (
+        "return 1",
+        "check.equal(check.call() + offset, 6, 'Set the offset.')",
+        "",
+        ("return 1\noffset = 0", "Set the offset"),
+    ),
+}
 
 
 @needs_sandbox
@@ -166,9 +186,18 @@ def crossed(value):
 
 
 LEAVES = (
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary() | st.dates()
-    | st.datetimes() | st.timedeltas() | st.fractions() | st.complex_numbers(allow_nan=False)
-)  # fmt: skip
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False)
+    | st.text()
+    | st.binary()
+    | st.dates()
+    | st.datetimes()
+    | st.timedeltas()
+    | st.fractions()
+    | st.complex_numbers(allow_nan=False)
+)
 
 
 @settings(derandomize=True, deadline=None)

@@ -53,25 +53,72 @@ def owners(course):
 
 # The paths, and the students without and with the roster.
 LAYOUTS = {
-    "canvas": (["leeann_51_900_demo.ipynb", "vandijkbob_LATE_52_901_hw_1_2.ipynb"], "leeann_51|vandijkbob_52", "alee|b_dijk"),
+    "canvas": (
+        ["leeann_51_900_demo.ipynb", "vandijkbob_LATE_52_901_hw_1_2.ipynb"],
+        "leeann_51|vandijkbob_52",
+        "alee|b_dijk",
+    ),
     "canvas, wrapped": (["submissions/leeann_51_900_demo.ipynb"], "leeann_51", "alee"),
     "canvas, text": (["leeann_51_text.html"], "leeann_51", "alee"),
     "canvas, an id in the file's name": (["leeann_5101_90001_20271234_demo.ipynb"], "leeann_5101", "alee"),
-    "canvas, quiz": (["lee_ann51_question_7_900_demo.ipynb", "van_dijk_bob52_question_7_901_demo.ipynb"], "lee_ann_51|van_dijk_bob_52", "alee|b_dijk"),
-    "moodle": (["Ann Lee_77_assignsubmission_file/demo.ipynb", "Zoe\u0308 Müller_78_assignsubmission_file_/demo.ipynb"], "Ann Lee_77|Zoë Müller_78", "alee|zmuller"),
+    "canvas, quiz": (
+        ["lee_ann51_question_7_900_demo.ipynb", "van_dijk_bob52_question_7_901_demo.ipynb"],
+        "lee_ann_51|van_dijk_bob_52",
+        "alee|b_dijk",
+    ),
+    "moodle": (
+        ["Ann Lee_77_assignsubmission_file/demo.ipynb", "Zoe\u0308 Müller_78_assignsubmission_file_/demo.ipynb"],
+        "Ann Lee_77|Zoë Müller_78",
+        "alee|zmuller",
+    ),
     "moodle, flat": (["Ann Lee_77_assignsubmission_file_demo.ipynb"], "Ann Lee_77", "alee"),
-    "blackboard": ([f"HW_1_{user}_attempt_{TIME}{end}" for user in ("alee", "b_dijk") for end in ("_demo.ipynb", ".txt")], "alee|b_dijk", "alee|b_dijk"),
-    "brightspace": (["41-9 - Ann Lee - Feb 1, 2027 1110 PM/demo.ipynb", "42-9 - Bob van Dijk - Feb 1, 2027 905 AM - demo.ipynb", "index.html"], "Ann Lee_41|Bob van Dijk_42", "alee|b_dijk"),
-    "gradescope": ([f"assignment_5_export/{each}" for each in ("submission_111/demo.ipynb", "submission_112/a.ipynb", "submission_metadata.yml")], "ann.lee|bob", "alee|b_dijk"),
-    "ilias": (["Blatt 1/Abgaben/Lee_Ann_alee_7/demo.ipynb", "Blatt 1/Abgaben/Doe_Jane_jdoe2_8/demo.ipynb"], None, "alee|jdoe2"),
-    "openolat": (["Lee_Ann_alee/demo.ipynb", "Doe_Jane_jdoe/demo.ipynb", "results.xlsx", "solutions/demo.ipynb"], "Doe_Jane_jdoe|Lee_Ann_alee", "alee|jdoe"),
-    "shared drive": (["Homework/Ann Lee - demo (1).ipynb", "Homework/Copy of hw1_20270002.ipynb"], "Ann Lee - demo (1)|Copy of hw1_20270002", "alee|jdoe2"),
+    "blackboard": (
+        [f"HW_1_{user}_attempt_{TIME}{end}" for user in ("alee", "b_dijk") for end in ("_demo.ipynb", ".txt")],
+        "alee|b_dijk",
+        "alee|b_dijk",
+    ),
+    "brightspace": (
+        [
+            "41-9 - Ann Lee - Feb 1, 2027 1110 PM/demo.ipynb",
+            "42-9 - Bob van Dijk - Feb 1, 2027 905 AM - demo.ipynb",
+            "index.html",
+        ],
+        "Ann Lee_41|Bob van Dijk_42",
+        "alee|b_dijk",
+    ),
+    "gradescope": (
+        [
+            f"assignment_5_export/{each}"
+            for each in ("submission_111/demo.ipynb", "submission_112/a.ipynb", "submission_metadata.yml")
+        ],
+        "ann.lee|bob",
+        "alee|b_dijk",
+    ),
+    "ilias": (
+        ["Blatt 1/Abgaben/Lee_Ann_alee_7/demo.ipynb", "Blatt 1/Abgaben/Doe_Jane_jdoe2_8/demo.ipynb"],
+        None,
+        "alee|jdoe2",
+    ),
+    "openolat": (
+        ["Lee_Ann_alee/demo.ipynb", "Doe_Jane_jdoe/demo.ipynb", "results.xlsx", "solutions/demo.ipynb"],
+        "Doe_Jane_jdoe|Lee_Ann_alee",
+        "alee|jdoe",
+    ),
+    "shared drive": (
+        ["Homework/Ann Lee - demo (1).ipynb", "Homework/Copy of hw1_20270002.ipynb"],
+        "Ann Lee - demo (1)|Copy of hw1_20270002",
+        "alee|jdoe2",
+    ),
     "a named shared drive": (["Statistics/annlee.ipynb", "Statistics/ZOE_MULLER_final.ipynb"], None, "alee|zmuller"),
-    "late": (["late/alee/demo.ipynb", "late/jdoe/demo.ipynb", "zmuller/demo.ipynb"], "alee|jdoe|zmuller", "alee|jdoe|zmuller"),
+    "late": (
+        ["late/alee/demo.ipynb", "late/jdoe/demo.ipynb", "zmuller/demo.ipynb"],
+        "alee|jdoe|zmuller",
+        "alee|jdoe|zmuller",
+    ),
     "not canvas": (["hw_1_1001_ann.ipynb", "hw_1_00123_bob.ipynb"], "hw_1_00123_bob|hw_1_1001_ann", "alee|b_dijk"),
     "one student's zip": (["alee/homework.ipynb", "alee/plot.png"], "alee", "alee"),
     "nbgrader's": (["alee/demo/demo.ipynb", "__MACOSX/._alee", "README.txt"], "alee", "alee"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from student.samples import ANSWER, ROOT, save, sums
 
+from course_lib._files import write_all
 from course_tools.project import CourseError
 from course_tools.student import exercises, leaks
 
@@ -18,7 +19,7 @@ def test_exercises_are_not_stale():
 
 
 def test_release_keeps_the_questions_and_nothing_secret(small_course):
-    released = exercises.generate(small_course)["sums"].decode()
+    released = exercises.generate(small_course)["sums"]["sums.ipynb"].decode()
     assert "secret" not in released and "Rubric" not in released
     assert "Add them all." in released and "YOUR CODE HERE" in released and "YOUR ANSWER HERE" in released
     assert [cell.id for cell in nbformat.reads(released, 4).cells] == [cell.id for cell in sums().cells]
@@ -95,11 +96,17 @@ def test_other_leaks_and_faults_are_refused(small_course, cell, remedy):
         exercises.generate(small_course)
 
 
-def test_a_file_beside_the_solution_is_refused_but_checkpoints_are_not(small_course):
-    save(sums(), small_course / "solutions/sums/.ipynb_checkpoints/sums-checkpoint.ipynb")
-    assert list(exercises.generate(small_course)) == ["sums"]
-    (small_course / "solutions/sums/answers.py").touch()
-    with pytest.raises(CourseError, match="move answers.py"):
+@pytest.mark.parametrize(
+    ("name", "content"), [("answers.py", ANSWER), ("sums-Copy1.ipynb", "{}"), ("sums.pdf", "%PDF")]
+)
+def test_files_travel_with_the_notebook_unless_they_are_hidden_or_give_it_away(small_course, name, content):
+    folder = small_course / "solutions/sums"
+    write_all(
+        {folder / each: b"1" for each in (".ipynb_checkpoints/sums-checkpoint.ipynb", "data/x.csv", "hidden/y.csv")}
+    )
+    assert list(exercises.generate(small_course)["sums"]) == ["sums.ipynb", "data/x.csv"]
+    (folder / name).write_text(content, encoding="utf-8")
+    with pytest.raises(CourseError, match=f"move {name}"):
         exercises.generate(small_course)
 
 

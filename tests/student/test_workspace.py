@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from course_lib._files import read_tree
 from course_tools.student.launcher import StartError, lab
 from course_tools.student.launcher.workspace import RECORD, Workspace
 
@@ -19,7 +20,7 @@ def notebook(*sources, **fields):
 
 
 def files(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.ipynb")}
+    return {name: content for name, content in read_tree(folder).items() if name.endswith(".ipynb")}
 
 
 def deliver(folder, content):
@@ -105,3 +106,13 @@ def test_no_sequence_of_updates_loses_work(actions):
             elif action == "forget":
                 (folder / RECORD).write_bytes(b"{")
             assert work <= set(files(folder).values())
+
+
+def test_an_assignments_files_arrive_beside_it_and_can_be_restored(tmp_path):
+    originals = {NAME: notebook("a"), "files/sums/sums.csv": b"x", "files/sums/more/y.csv": b"y"}
+    lab.prepare(tmp_path, originals, "restore")
+    beside = {"sums.ipynb": notebook("a"), "sums.csv": b"x", "more/y.csv": b"y"}
+    assert read_tree(tmp_path / "assignments") == read_tree(tmp_path / ".originals/sums") == beside
+    (tmp_path / "assignments/sums.csv").write_bytes(b"spoilt")
+    Workspace(tmp_path).restore("sums.csv", originals)
+    assert read_tree(tmp_path / "assignments") == beside | {"sums (my old copy).csv": b"spoilt"}

@@ -62,7 +62,7 @@ def test_every_link_in_a_notebook_leads_to_a_notebook(notebooks):
 
 
 def test_a_link_to_a_dropped_chapter_becomes_plain_words(small_course):
-    given = bundle.notebooks(small_course, exercises.generate(small_course))["assignments/sums.ipynb"]
+    given = bundle.originals_of(small_course, exercises.generate(small_course))["assignments/sums.ipynb"]
     assert (
         "Read [Adding](../chapters/01-adding.ipynb) and a dropped chapter." in nbformat.reads(given, 4).cells[0].source
     )
@@ -95,14 +95,19 @@ def test_requirements_cover_all_that_the_library_and_the_notebooks_import(files,
 
 
 def test_the_launcher_needs_only_the_standard_library(files):
-    trees = [ast.parse(content) for name, content in files.items() if re.match(r"launcher/.*\.py$", name)]
+    trees = [
+        ast.parse(content)
+        for name, content in files.items()
+        if re.match(r"launcher/.*\.py$|course_lib/_files.py", name)
+    ]
     nodes = [node for tree in trees for node in ast.walk(tree)]
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
     modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    assert modules and {module.split(".")[0] for module in modules} <= sys.stdlib_module_names
+    assert modules and {module.split(".")[0] for module in modules - {"course_lib._files"}} <= sys.stdlib_module_names
 
 
-def test_pins_without_their_annotations_are_refused(small_course):
+def test_pins_without_their_annotations_are_refused(small_course, monkeypatch):
+    monkeypatch.setattr(requirements, "SHIPPED", small_course)
     (small_course / "requirements.txt").write_text("numpy==2.0\n", encoding="utf-8")
     with pytest.raises(CourseError, match="compile it again"):
         requirements.files(small_course)
@@ -139,7 +144,7 @@ def test_a_newer_zip_over_the_old_folder_overwrites_no_notebook(small_course, tm
             subprocess.run([sys.executable, "-S", folder / "start.py", "restore", name], check=True)
 
     unzip_and_restore("sums", "01-adding")
-    worked = list(folder.rglob("*.ipynb"))
+    worked = [path for path in folder.rglob("*.ipynb") if ".originals" not in path.parts]
     assert len(worked) == 4
     for path in worked:
         path.write_bytes(b"my work")

@@ -41,7 +41,7 @@ def news(old: str, new: str) -> str:
 
 def page(originals: Mapping[str, bytes], new_versions: Mapping[str, str], restore: str) -> bytes:
     def listing(folder: str) -> str:
-        names = (name for name in originals if name.startswith(f"{folder}/"))
+        names = (name for name in originals if name.startswith(f"{folder}/") and name.endswith(".ipynb"))
         return "\n".join(f"- {_link(_title(name, originals[name]), name)}" for name in names)
 
     warnings = (
