@@ -1,8 +1,10 @@
 """How fast `course grade` is, against stock nbgrader and as the class grows.
 
-    python benchmarks/grading.py                  stock, assignments and scale: about 6 minutes on 2 cores
+    python benchmarks/grading.py                  stock, assignments and scale: about 5 minutes on 2 cores
     python benchmarks/grading.py stock scale      only these parts
+    python benchmarks/grading.py unchanged        40 and 600 students with nothing new, and the exports
     python benchmarks/grading.py class            200 students, a quarter with accidents, from both kinds of zip
+    python benchmarks/grading.py term             200 students through three assignments on each of four platforms
 
 The submissions are simulated: each mixes the right and wrong answers in tests/assignments/. Every part checks
 the scores, and times whole commands, from start to exit.
@@ -10,6 +12,7 @@ the scores, and times whole commands, from start to exit.
 
 import argparse
 import contextlib
+import io
 import os
 import shutil
 import subprocess
@@ -17,6 +20,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import psutil
@@ -26,7 +30,13 @@ from nbgrader.api import Gradebook
 sys.path.pop(0)
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from grading import classroom
-from grading.courses import ROOT, Course, as_bytes
+from grading.courses import ROOT, Course, as_bytes, write_zip
+from term import simulation
+from term.platforms import PLATFORMS
+
+from course_tools import solutions
+from course_tools.grading.store.gradebook import Book
+from course_tools.nbgrader_compat import GRADE
 
 PROGRAMS = Path(sys.executable).parent
 
@@ -84,7 +94,7 @@ def against_stock(scratch: Path, size: int | None) -> None:
 
     stock = scratch / "stock"
     shutil.copytree(course.root / "solutions", stock / "source")
-    stub = course.coursedir.config.ClearSolutions.code_stub
+    stub = course.project.config.ClearSolutions.code_stub
     (stock / "nbgrader_config.py").write_text(f"c.ClearSolutions.code_stub = {stub!r}", encoding="utf-8")
     for student in students:
         (stock / "submitted" / student.name / name).mkdir(parents=True)
@@ -127,7 +137,64 @@ def whole_class(scratch: Path, size: int | None) -> None:
         print(f"  {style}: all {len(named)} as deserved {cost}", flush=True)
 
 
-PARTS = {"stock": against_stock, "assignments": assignments, "scale": scale, "class": whole_class}
+def unchanged(scratch: Path, size: int | None) -> None:
+    print("Nothing new in a Canvas download of 01-wine (the best of three runs)")
+    for count in (40, size or 600):
+        course, platform = Course(scratch / str(count), "01-wine"), PLATFORMS["canvas"](simulation.samples(count))
+        for sample, student in zip(platform.students, classroom.generate(course, count), strict=True):
+            platform.hand_in(course.name, sample, as_bytes(student.notebook), datetime.now())
+        write_zip(course.root / "all.zip", platform.download(course.name))
+        (course.root / "sheet.csv").write_bytes(platform.sheet(course.name))
+        run(course.root, "course roster sheet.csv", "course grade 01-wine all.zip")
+        for command in ("course grade 01-wine", "course grade 01-wine all.zip"):
+            print(f"  {count:4} students, {command:32} {best(course.root, command)}", flush=True)
+
+    print(f"Exports for {count} students and eight assignments, all marked")
+    copy_assignment(course, [f"copy-{number}" for number in range(7)])
+    run(course.root, "course grade 01-wine")
+    for command in ("course export", "course export 01-wine sheet.csv"):
+        print(f"  {command:47} {best(course.root, command)}")
+    assert len(platform.take(course.name, (course.root / "grades/01-wine/upload.csv").read_bytes())) == count
+
+
+def best(folder: Path, command: str) -> Cost:
+    return min((run(folder, command) for _ in range(3)), key=lambda cost: cost.seconds)
+
+
+def copy_assignment(course: Course, names: list[str]) -> None:
+    """Mark everything, and enter the same grades under these names too, since grading them would take long."""
+    with Book(course.project) as book, book.changing():
+        for entry in book.entries(course.name).values():
+            for grade in (each for each in entry.grades.values() if each.auto is None):
+                book.update(GRADE, grade.id, manual_score=1, needs_manual_grade=False)
+        for name in names:
+            (copy := course.root / "solutions" / name).mkdir()
+            shutil.copy(course.solution, copy / f"{name}.ipynb")
+            book.follow(solutions.load(course.project, name))
+            for student, entry in book.entries(course.name).items():
+                course.project.folder("submitted", student, name).mkdir()
+                for question, grade in book.enrol(name, student, "", None).grades.items():
+                    book.update(GRADE, grade.id, auto_score=entry.grades[question].score, needs_manual_grade=False)
+                book.put_record(name, student, entry.record)
+
+
+def whole_term(scratch: Path, size: int | None) -> None:
+    size = size or 200
+    print(f"{size} students through three small assignments, with late work, resubmissions, mends and changed names")
+    for platform in PLATFORMS:
+        started = time.perf_counter()
+        with contextlib.redirect_stdout(io.StringIO()):
+            wrong = simulation.Term(scratch / platform, platform, size).run()
+        if wrong:
+            sys.exit("\n".join(wrong))
+        print(
+            f"  {platform}: every grade, upload and total as deserved, in {time.perf_counter() - started:.0f} s",
+            flush=True,
+        )
+
+
+PARTS = {"stock": against_stock, "assignments": assignments, "scale": scale, "unchanged": unchanged}
+PARTS |= {"class": whole_class, "term": whole_term}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -163,6 +163,16 @@ def test_the_fork_server_has_one_thread(demo):
         assert kernel.main.parent().num_threads() == 1
 
 
+def test_the_preloaded_statsmodels_takes_a_polars_frame(course):
+    source = (
+        "import polars as pl, statsmodels.api as sm\nrows = pl.DataFrame({'x': [1.0, 2], 'y': [2.0, 4]})\n"
+        "print(sm.OLS(rows['y'], rows.select('x')).fit().params.round(9).to_dict())"
+    )
+    course.hand_in("one", insert_after(course.answered(), "setup", source))
+    course.grade()
+    assert printed(course, "one") == ["{'x': 2.0}\n"]
+
+
 @pytest.mark.parametrize(
     ("code", "release", "cause"),
     [

@@ -73,7 +73,13 @@ class Confined(Processes):
     def _spawn(
         self, stack: contextlib.ExitStack, home: Path, rlimits: dict[str, int], read: Path | None, write: Path | None
     ) -> tuple[int, Channel]:
+        import fcntl
+
         (their_input, outgoing), (incoming, their_output) = os.pipe(), os.pipe()
+        for pipe in (incoming, outgoing):
+            # A frame then crosses in a few turns, and not in hundreds.
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
         channel = Channel(os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb"))
         folders = {"read": [str(read)] if read else [], "write": [str(write)] if write else []}
         pid = self._ask([their_input, their_output], home=str(home), rlimits=rlimits, **folders)

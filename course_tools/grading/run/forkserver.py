@@ -23,7 +23,7 @@ from course_lib._scoring.running.scratch import remove_tree
 from course_lib._scoring.running.shell import Outputs, Shell
 from course_tools.grading.run import sandbox
 
-# Not Polars, nor statsmodels, which imports it: Polars starts threads on import, and a fork has none of them.
+# Not Polars, which starts threads on import. A fork has none of them.
 PRELOADED = "pandas pyarrow.parquet scipy.linalg course_lib.validate course_tools.grading.run.syscalls landlock"
 # First uses import and cache much more. These are too small to start a pool of threads.
 _FIRST_USES = """
@@ -42,9 +42,23 @@ plt.show()
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
+def _preload_statsmodels() -> None:
+    """It takes longer to import than most notebooks to run. It imports Polars, but only to recognise its frames."""
+
+    class IsPolars(type):
+        def __instancecheck__(cls, value: object) -> bool:
+            return bool((polars := sys.modules.get("polars")) and isinstance(value, polars.DataFrame | polars.Series))
+
+    sys.modules["polars"] = None  # type: ignore[assignment]
+    importlib.import_module("statsmodels.formula.api")
+    del sys.modules["polars"]
+    vars(sys.modules["statsmodels.tools.data"])["_POLARS_TYPES"] = (IsPolars("Polars", (), {}),)
+
+
 def preload() -> None:
     for name in PRELOADED.split():
         importlib.import_module(name)
+    _preload_statsmodels()
     shell = Shell.ready()
     shell.run_cell(_FIRST_USES)
     shell.reset(new_session=False)
