@@ -33,6 +33,16 @@ parts:
       - file: book/large-data/19-taxi-model
       - file: book/large-data/20-beyond-memory
       - file: book/large-data/21-h2o
+  - caption: V. From a fit to an analysis
+    chapters:
+      - file: book/analysis/22-comparing-models
+      - file: book/analysis/23-standard-errors
+      - file: book/analysis/24-influence
+      - file: book/analysis/25-prediction
+      - file: book/analysis/26-logistic
+      - file: book/analysis/27-counts
+      - file: book/analysis/28-cause
+      - file: book/analysis/29-complete-analysis
   - caption: Reference
     chapters:
       - file: book/reference/assignments
