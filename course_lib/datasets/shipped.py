@@ -1,10 +1,16 @@
-"""The real data sets that ship with the package. Each call reads a fresh frame."""
+"""The real data sets of Parts I to IV that ship with the package. Each call reads a fresh frame."""
 
 from pathlib import Path
 
 import pandas as pd
 
 FILES = Path(__file__).parent / "files"
+
+
+def read(name: str, **levels: list[str]) -> pd.DataFrame:
+    """A shipped CSV file, in which each column named in `levels` is a category with those levels in that order."""
+    table = pd.read_csv(FILES / name, encoding="utf-8")
+    return table.astype({column: pd.CategoricalDtype(order) for column, order in levels.items()})
 
 
 def wine() -> pd.DataFrame:
@@ -16,7 +22,7 @@ def wine() -> pd.DataFrame:
     >>> wine().shape
     (25, 7)
     """
-    return pd.read_csv(FILES / "wine.csv", encoding="utf-8")
+    return read("wine.csv")
 
 
 def wine_test() -> pd.DataFrame:
@@ -25,7 +31,7 @@ def wine_test() -> pd.DataFrame:
     >>> wine_test()["Year"].tolist()
     [1979, 1980]
     """
-    return pd.read_csv(FILES / "wine_test.csv", encoding="utf-8")
+    return read("wine_test.csv")
 
 
 def diamonds() -> pd.DataFrame:
@@ -37,7 +43,13 @@ def diamonds() -> pd.DataFrame:
     >>> diamonds()["cut"].cat.categories.tolist()
     ['Fair', 'Good', 'Very Good', 'Premium', 'Ideal']
     """
-    return pd.read_parquet(FILES / "diamonds.parquet")
+    grades = {
+        "cut": ["Fair", "Good", "Very Good", "Premium", "Ideal"],
+        "color": list("DEFGHIJ"),
+        "clarity": ["I1", "SI2", "SI1", "VS2", "VS1", "VVS2", "VVS1", "IF"],
+    }
+    stones = read("diamonds.csv.gz", **grades)
+    return stones.assign(**{column: stones[column].cat.as_ordered() for column in grades})
 
 
 def taxi_sample() -> pd.DataFrame:

@@ -7,14 +7,17 @@ the donor's residual, plus fresh noise.
 
 import hashlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from course_lib.datasets import published
 from course_lib.datasets.shipped import FILES
 from course_lib.datasets.store import folder, written_atomically
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 BATCH_ROWS = 2**19
 MAX_ROWS = 200_000_000
@@ -63,7 +66,9 @@ def _write(path: Path, rows: int, rng: np.random.Generator) -> None:
             writer.write_table(_trips(sample, donors, donor, rng))
 
 
-def _trips(sample: pa.Table, donors: pd.DataFrame, donor: np.ndarray, rng: np.random.Generator) -> pa.Table:
+def _trips(sample: "pa.Table", donors: pd.DataFrame, donor: np.ndarray, rng: np.random.Generator) -> "pa.Table":
+    import pyarrow as pa
+
     n = len(donor)
     pickup = donors["hour"].to_numpy("datetime64[s]")[donor] + rng.integers(3600, size=n).astype("m8[s]")
     order = pickup.argsort(kind="stable")
@@ -96,7 +101,7 @@ def _trips(sample: pa.Table, donors: pd.DataFrame, donor: np.ndarray, rng: np.ra
     return pa.table(columns).cast(sample.schema)
 
 
-def _donors(sample: pa.Table) -> pd.DataFrame:
+def _donors(sample: "pa.Table") -> pd.DataFrame:
     """For each trip of the sample, its share of the simulated trips and what they inherit."""
     import polars as pl
 

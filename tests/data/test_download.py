@@ -12,7 +12,7 @@ from course_tools.cli import app
 from course_tools.project import CourseError
 
 TRIPS = (FILES / "taxi_sample.parquet").read_bytes()
-OTHER_TABLE = (FILES / "diamonds.parquet").read_bytes()
+OTHER_TABLE = datasets.wine().to_parquet()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -55,7 +55,7 @@ def course_data(*names):
 def test_the_default_fetches_both_files_once_with_progress(server, data_folder):
     assert "100%" in course_data().stderr
     assert datasets.taxi_month().read_bytes() == TRIPS
-    assert len(datasets.car()) == 53_940
+    assert len(datasets.car()) == 25
     assert len(list(data_folder.iterdir())) == 2
     assert course_data().stdout.count("already") == 2
     assert server.asked == ["/car", "/2018-01"]

@@ -46,6 +46,17 @@ def test_importing_the_loaders_leaves_the_heavy_libraries_alone():
     assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").strip() == "set()"
 
 
+def test_all_but_the_parquet_files_load_without_pyarrow_and_polars():
+    code = """
+import sys
+sys.modules.update(pyarrow=None, polars=None)
+from course_lib import datasets
+needs_parquet = {"car", "taxi_month", "taxi_sample", "simulate_taxi", "downloaded", "published"}
+print(sum(len(getattr(datasets, name)()) > 0 for name in set(datasets.__all__) - needs_parquet))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").strip() == "14"
+
+
 def test_unknown_published_model_lists_the_known():
     with pytest.raises(ValueError, match="logistic"):
         datasets.published.estimates("binomial")
