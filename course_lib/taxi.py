@@ -49,11 +49,12 @@ def prepare(trips: Trips, zones: Sequence[int] | None = None) -> pl.LazyFrame:
 
 
 def keep_plausible(trips: pl.LazyFrame) -> pl.LazyFrame:
-    """Add `duration` in minutes, and drop trips of implausible time or length."""
+    """Add `duration` in minutes, and drop trips of implausible time or length, or with no zone."""
     elapsed = pl.col("tpep_dropoff_datetime") - pl.col("tpep_pickup_datetime")
     return trips.with_columns(duration=elapsed.dt.total_seconds() / 60).filter(
         pl.col("duration").is_between(1, 120),
         pl.col("trip_distance").is_between(0.2, 100),
+        pl.col("PULocationID").is_not_null(),
     )
 
 

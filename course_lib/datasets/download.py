@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 import requests
 
 from course_lib import taxi
-from course_lib.datasets import published
 from course_lib.datasets.store import folder, path_of, written_atomically
 
 CAR_URL = (
@@ -17,7 +16,6 @@ CAR_URL = (
 )
 CAR_SHA256 = "61c4a22488f41f66ee0176e32d58e584ee8a02731df34ef19e67ec34fdd68e40"
 TAXI_URL = "https://d37ci6vzurychx.cloudfront.net/trip-data/yellow_tripdata_{month}.parquet"
-TAXI_BYTES = {"2018-01": published.TAXI_BYTES}
 BOOK_FILES = ("car", "2018-01")
 
 
@@ -71,10 +69,7 @@ def _fault(name: str, path: Path) -> str | None:
     """What is wrong with the file, if anything."""
     if name == "car":
         return None if pooch.file_hash(str(path)) == CAR_SHA256 else "does not have the expected checksum"
-    size = path.stat().st_size
-    if size != TAXI_BYTES.get(name, size):
-        return f"has {size:,} bytes instead of {TAXI_BYTES[name]:,}"
-    # No checksum is published for the taxi files, so every page is decoded instead.
+    # The taxi files have no checksum and are sometimes issued again, so every page is decoded instead.
     try:
         with path.open("rb") as stream:
             file = pq.ParquetFile(stream)

@@ -30,7 +30,6 @@ CAR_COUNTS: dict[str, dict[str, float]] = {
 
 #: January 2018: the official file, then the prepared trips and the model of `taxi.FORMULA`.
 TAXI_ROWS = 8_760_687
-TAXI_BYTES = 123_668_517
 TAXI_FIT = {"nobs": 8_640_084, "parameters": 68, "sigma": 0.3349, "r_squared": 0.7818, "mae": 0.2598114}
 TAXI_SUMMARY = pd.DataFrame(
     {

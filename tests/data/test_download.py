@@ -42,7 +42,6 @@ def server(data_folder, monkeypatch):
         monkeypatch.setattr(download, "CAR_URL", address + "/car")
         monkeypatch.setattr(download, "TAXI_URL", address + "/{month}")
         monkeypatch.setattr(download, "CAR_SHA256", hashlib.sha256(OTHER_TABLE).hexdigest())
-        monkeypatch.setattr(download, "TAXI_BYTES", {"2018-01": len(TRIPS)})
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -61,6 +60,12 @@ def test_the_default_fetches_both_files_once_with_progress(server, data_folder):
     assert server.asked == ["/car", "/2018-01"]
 
 
+def test_a_month_that_was_issued_again_is_accepted(server):
+    again = datasets.taxi_sample().head(100).to_parquet()
+    server.answers["/2018-01"] = (200, again, len(again))
+    assert download.download("2018-01").read_bytes() == again
+
+
 def test_a_damaged_file_is_fetched_again():
     download.download("2018-01").write_bytes(TRIPS[:100])
     course_data("2018-01")
@@ -74,8 +79,7 @@ def test_a_damaged_file_is_fetched_again():
         ("car", (200, OTHER_TABLE[::-1], None), "checksum"),
         ("car", (404, b"", 0), "HTTP 404"),
         ("car", (None, b"", 0), "check your network"),
-        ("2018-01", (200, TRIPS[:999], None), "999 bytes instead of"),
-        ("2019-01", (200, TRIPS[:999], None), "not a readable Parquet file"),
+        ("2018-01", (200, TRIPS[:999], None), "not a readable Parquet file"),
         ("2019-01", (200, TRIPS[:4] + bytes(50_000) + TRIPS[50_004:], None), "not a readable Parquet file"),
         ("2019-01", (200, b"<html>Sign in to the network</html>", None), "not a readable Parquet file"),
         ("2019-01", (200, OTHER_TABLE, None), "has no tpep_pickup_datetime"),

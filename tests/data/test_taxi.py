@@ -80,9 +80,9 @@ def test_one_trip_against_plain_python(pickup, seconds, miles, zone):
     assert trips.select("duration", "weekday", "pu_hour", "pu_loc").rows() == [pytest.approx(want)] * kept
 
 
-def test_a_missing_zone_stays_missing():
+def test_a_trip_with_no_zone_is_dropped():
     trips = pl.from_pandas(datasets.taxi_sample().head(3)).with_columns(PULocationID=pl.Series([48, None, 7]))
-    assert taxi.prepare(trips).collect()["pu_loc"].to_list() == ["48", None, "7"]
+    assert taxi.prepare(trips).collect()["pu_loc"].to_list() == ["48", "7"]
 
 
 def test_zones_are_resolved_once(eras):
