@@ -42,6 +42,15 @@ def models(cars):
     }
 
 
+def held_out(cars, formula, offset=None):
+    """The share of claims over the mean prediction in each tenth, and the deviance."""
+    first, chance = cars.index % 2 == 0, np.empty(len(cars))
+    for test in (first, ~first):
+        chance[test] = glm(formula, cars[~test], "binomial", offset=offset).predict(cars[test])
+    tenths = pd.DataFrame({"y": cars.clm, "mu": chance}).groupby(pd.qcut(chance, 10, duplicates="drop")).mean()
+    return (tenths.y / tenths.mu).to_numpy(), -2 * stats.bernoulli.logpmf(cars.clm, chance).sum()
+
+
 def findings(cars, fits):
     """Each figure, with how far the stand-in's may lie from the real one, as a share of it."""
     claims, mu = claims_of(cars), fits["rate"].predict(cars)
@@ -58,7 +67,12 @@ def findings(cars, fits):
     value_class = with_model_columns(cars)["value_class"]
     X = formulaic.model_matrix(RISK, cars)
     sandwich = np.sum(((y - mu) * (X @ fits["rate"].vcov["agecat"])) ** 2)
+    offset, free = held_out(cars, f"clm ~ {RISK}", "log(exposure)"), held_out(cars, f"clm ~ {RISK} + log(exposure)")
+    gains = fits["logistic"].null_deviance - np.array([held_out(cars, "clm ~ log(exposure)")[1], offset[1], free[1]])
     return {
+        "calibration": ([offset[0], free[0]], 0.15),
+        "held-out gains": (gains, 0.15),
+        "share of the gain from exposure": (gains[0] / gains[2], 0.03),
         "deviance explained": (fits["count"].null_deviance - fits["count"].deviance, 0.1),
         "deviance of the offset": (fits["count"].deviance - fits["rate"].deviance, 0.05),
         "AIC of the age dummies": (fits["banded"].aic - fits["rate"].aic, 0.15),
