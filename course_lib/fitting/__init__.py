@@ -1,17 +1,38 @@
-"""The solver behind `lm` and `glm`. Each layer knows only those above it in this list.
+"""The statistics behind `lm` and `glm`, in the notation of the book. Read it in this order:
 
-================================  =========================================================
-``sources``                       Where chunks of rows come from: memory, Parquet, Dask
-``families``                      Families and links
-``bases``, ``expressions``,       From a formula to numbers and category codes
-``translation``, ``formula``
-``survey``                        Levels, faults and a thin sample
-``layout``, ``design``            The design matrix, which is described but never built
-``least_squares``                 Its cross-products, and the equations that they give
-``passes``                        One pass over the data, at given coefficients
-``irls``                          The loop that fits every model. Start reading here.
-``likelihood``                    Null deviance and AIC
-``summary``, ``results``          What a fit knows and shows
-``models``                        `lm` and `glm`
-================================  =========================================================
+=====================  ====================================================================  ==========
+``families``           Links, families, and how to write one of your own                     Chapter 13
+``least_squares``      The normal equations                                                  Chapter 4
+``irls``               The loop that fits a GLM                                              Chapter 14
+``models``             `lm` and `glm`: from a formula to a fit
+``measures``           Null deviance, dispersion and AIC                                     Chapter 14
+``results``            Standard errors, tests, intervals and predictions                     Chapter 5
+``doubts``             When a fit should not be taken at face value
+``comparison``         `anova`, `drop1` and `compare`                                        Chapter 22
+``sandwich``           Robust and clustered standard errors                                  Chapter 23
+``diagnostics``        Residuals, leverage and influence                                     Chapter 24
+``overdispersion``     The negative binomial's theta                                         Chapter 27
+=====================  ====================================================================  ==========
+
+**X is never built**, because its rows may not fit in memory. All that a fit needs of it are sums over the rows,
+and sums can be added up a few rows at a time. So where the book has ::
+
+    eta = offset + X @ beta
+    w, r = ...                                      # from y and eta
+    gram, score = X.T @ (w[:, None] * X), X.T @ (w * r)
+
+this code puts the middle line in a function, and lets X call it ::
+
+    def function(rows, eta):                        # rows.y, rows.weights and rows.offset, for some of the rows
+        w, r = ...
+        return w, w * r, {"deviance": ...}          # the last is any other sums that we want
+
+    gram, score, sums = X.sums(function, beta)      # X'WX, X'Wr and those sums, over all the rows
+
+`rows.sum(x)` is the sum of the rows' weights times x. A weight is 1, and an offset 0, unless the user gave one.
+
+**X's columns are made uncorrelated** first, as `poly` does for powers. That changes no prediction, and limits
+rounding errors. So `beta` belongs to those columns, and `X.model.coefficients(beta)` gives the user's.
+
+How X does all that is in `course_lib/_engine`, and you do not need it to follow the statistics.
 """

@@ -1,60 +1,132 @@
 """Links and families: all that distinguishes one generalized linear model from another."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy import special
+
+from course_lib._engine.portable import Portable
 
 Array = np.ndarray
 
 
 @dataclass(frozen=True)
-class Link:
-    """A link g, with eta = g(mu). `slope` is d mu / d eta, as a function of mu."""
+class Link(Portable):
+    """A link g between the mean and the linear predictor, eta = g(mu).
+
+    Attributes
+    ----------
+    name
+        What the summary calls it.
+    eta, mu
+        `eta(mu)` is the link, and `mu(eta)` its inverse.
+    slope
+        `slope(eta, mu)` is the derivative of mu with respect to eta. Use whichever argument is handier.
+
+    Examples
+    --------
+    >>> from course_lib import families, glm
+    >>> root = families.Link("root", eta=np.sqrt, mu=np.square, slope=lambda eta, mu: 2 * eta)
+    >>> glm("y ~ x", {"x": [0, 1, 2], "y": [1, 4, 9]}, "poisson", link=root).coef.round(6).tolist()
+    [1.0, 1.0]
+    """
 
     name: str
-    eta: Callable[[Array], Array]
-    mu: Callable[[Array], Array]
-    slope: Callable[[Array], Array | float]
-
-    def __reduce__(self) -> tuple:
-        return _link, (self.name,)
+    eta: Callable = field(repr=False)
+    mu: Callable = field(repr=False)
+    slope: Callable = field(repr=False)
 
 
-# Beyond these bounds on eta, a mean would round to 0 or 1 and its row could not be weighted.
-LINKS = {
-    "identity": Link("identity", lambda mu: mu, lambda eta: eta, lambda mu: 1.0),
-    "log": Link("log", np.log, lambda eta: np.exp(np.maximum(eta, -300)), lambda mu: mu),
-    "logit": Link(
-        "logit",
-        lambda mu: np.log(mu / (1 - mu)),
-        lambda eta: 1 / (1 + np.exp(-np.clip(eta, -300, 36))),
-        lambda mu: mu * (1 - mu),
-    ),
-    "inverse": Link("inverse", lambda mu: 1 / mu, lambda eta: 1 / eta, lambda mu: -(mu**2)),
+# Each eta is clipped where a mean would round to 0 or 1, because a row with no variance cannot be weighted.
+IDENTITY = Link("identity", eta=lambda mu: mu, mu=lambda eta: eta, slope=lambda eta, mu: 1.0)
+INVERSE = Link("inverse", eta=lambda mu: 1 / mu, mu=lambda eta: 1 / eta, slope=lambda eta, mu: -(mu**2))
+LOG = Link("log", eta=np.log, mu=lambda eta: np.exp(np.maximum(eta, -300)), slope=lambda eta, mu: mu)
+LOGIT = Link(
+    "logit",
+    eta=lambda mu: np.log(mu / (1 - mu)),
+    mu=lambda eta: 1 / (1 + np.exp(-np.clip(eta, -300, 36))),
+    slope=lambda eta, mu: mu * (1 - mu),
+)
+PROBIT = Link(
+    "probit",
+    eta=special.ndtri,
+    mu=lambda eta: special.ndtr(np.clip(eta, -24, 8)),
+    slope=lambda eta, mu: np.exp(-(np.clip(eta, -24, 8) ** 2) / 2) / np.sqrt(2 * np.pi),
+)
+CLOGLOG = Link(
+    "cloglog",
+    eta=lambda mu: np.log(-np.log1p(-mu)),
+    mu=lambda eta: -np.expm1(-np.exp(np.clip(eta, -300, 3.55))),
+    slope=lambda eta, mu: -(1 - mu) * np.log1p(-mu),
+)
+LINKS = {link.name: link for link in (IDENTITY, INVERSE, LOG, LOGIT, PROBIT, CLOGLOG)}
+
+# What a response may be: the test, and the bounds between which its mean must lie.
+RESPONSES = {
+    "any number": (None, -np.inf, np.inf),
+    "positive": (lambda y: y > 0, 0, np.inf),
+    "zero or positive": (lambda y: y >= 0, 0, np.inf),
+    "between 0 and 1": (lambda y: (y >= 0) & (y <= 1), 0, 1),
 }
 
 
 @dataclass(frozen=True)
-class Family:
-    """A distribution for the response: Var(Y) = phi * variance(mu), and its unit deviance d(y, mu).
+class Family(Portable):
+    """A kind of response, whose variance is the dispersion phi times `variance(mu)`.
 
-    >>> FAMILIES["poisson"].deviance(np.array([0.0, 2.0]), np.array([1.0, 2.0]))
-    array([2., 0.])
+    Attributes
+    ----------
+    name
+        What the summary calls it.
+    variance, deviance
+        The variance function V(mu), and the unit deviance d(y, mu).
+    response
+        ``"any number"``, ``"positive"``, ``"zero or positive"`` or ``"between 0 and 1"``.
+    links
+        The names of the links that suit it, the default first.
+    has_dispersion
+        Whether phi is estimated. Otherwise it is 1.
+    log_likelihood
+        `log_likelihood(y, mu, weights, phi)` for each row. Without it, a fit has no AIC.
+
+    Examples
+    --------
+    >>> from course_lib import datasets, families, glm
+    >>> inverse_gaussian = families.Family(
+    ...     "inverse Gaussian",
+    ...     variance=lambda mu: mu**3,
+    ...     deviance=lambda y, mu: (y - mu) ** 2 / (y * mu**2),
+    ...     response="positive",
+    ...     links=("log",),
+    ... )
+    >>> fit = glm("price ~ log(carat)", datasets.diamonds(), inverse_gaussian)
+    >>> print(f"{fit.coef['log(carat)']:.3f}")
+    1.643
     """
 
     name: str
-    links: tuple[str, ...]  # the default comes first
-    variance: Callable[[Array], Array | float]
-    deviance: Callable[[Array, Array], Array]
-    start: Callable[[Array, Array | float], Array]  # the first guess at mu, from y and the weights
-    bounds: tuple[float, float]  # mu lies strictly between them
-    allows: Callable[[Array], Array]
-    needs: str  # what `allows` asks of the response, in words
-    has_dispersion: bool
+    variance: Callable = field(repr=False)
+    deviance: Callable = field(repr=False)
+    response: str = "positive"
+    links: tuple[str, ...] = ("log", "inverse", "identity")
+    has_dispersion: bool = True
+    log_likelihood: Callable | None = field(default=None, repr=False)
+    # The rest are refinements, which a family of your own can do without.
+    start: Callable = field(default=lambda y, weights: y, repr=False)  # the first guess at each row's mean
+    curvature: Mapping[str, Callable] = field(default_factory=dict, repr=False, compare=False)  # see `irls._at`
+    weights_repeat: bool = field(default=True, repr=False)  # whether the AIC takes a weight of 2 for two rows
+    theta: float | None = None  # a parameter of the variance function, and the family for any value of it
+    with_theta: Callable[[float], "Family"] | None = field(default=None, repr=False)  # if theta is to be estimated
 
-    def __reduce__(self) -> tuple:
-        return _family, (self.name,)
+    def __post_init__(self) -> None:
+        if self.response not in RESPONSES:
+            raise ValueError(f"There is no response {self.response!r}: use one of {_listed(RESPONSES)}.")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The mean lies strictly between these."""
+        return RESPONSES[self.response][1:]
 
 
 def _y_log(y: Array, mu: Array) -> Array:
@@ -62,78 +134,127 @@ def _y_log(y: Array, mu: Array) -> Array:
     return y * np.log(np.maximum(y / mu, 1e-300))
 
 
-def _gamma_deviance(y: Array, mu: Array) -> Array:
-    ratio = y / mu
-    return 2 * (ratio - 1 - np.log(ratio))
+def _log_factorial(k: Array) -> Array:
+    """log(k!). Most counts are 0 or 1, where it is 0 and need not be computed."""
+    logs, large = np.zeros(np.size(k)), np.flatnonzero((k != 0) & (k != 1))
+    logs[large] = special.gammaln(np.take(k, large) + 1)
+    return logs
 
 
-FAMILIES = {
-    "gaussian": Family(
-        "gaussian",
-        links=("identity", "log", "inverse"),
-        variance=lambda mu: 1.0,
-        deviance=lambda y, mu: (y - mu) ** 2,
-        start=lambda y, w: y,
-        bounds=(-np.inf, np.inf),
-        allows=np.isfinite,
-        needs="a number",
-        has_dispersion=True,
-    ),
-    "binomial": Family(
-        "binomial",
-        links=("logit", "log", "identity"),
-        variance=lambda mu: mu * (1 - mu),
-        deviance=lambda y, mu: 2 * (_y_log(y, mu) + _y_log(1 - y, 1 - mu)),
-        start=lambda y, w: (w * y + 0.5) / (w + 1),
-        bounds=(0, 1),
-        allows=lambda y: (y >= 0) & (y <= 1),
-        needs="between 0 and 1",
-        has_dispersion=False,
-    ),
-    "poisson": Family(
-        "poisson",
-        links=("log", "identity", "inverse"),
-        variance=lambda mu: mu,
-        deviance=lambda y, mu: 2 * (_y_log(y, mu) - (y - mu)),
-        start=lambda y, w: y + 0.1,
-        bounds=(0, np.inf),
-        allows=lambda y: y >= 0,
-        needs="zero or positive",
-        has_dispersion=False,
-    ),
-    "gamma": Family(
-        "gamma",
-        links=("log", "inverse", "identity"),
-        variance=lambda mu: mu**2,
-        deviance=_gamma_deviance,
-        start=lambda y, w: y,
-        bounds=(0, np.inf),
-        allows=lambda y: y > 0,
-        needs="positive",
-        has_dispersion=True,
-    ),
-}
+def _binomial_log_likelihood(y: Array, mu: Array, weights: Array, phi: float) -> Array:
+    successes = np.rint(weights * y)  # a weight is the number of trials
+    failures = np.rint(weights) - successes
+    ways = _log_factorial(np.rint(weights)) - _log_factorial(successes) - _log_factorial(failures)
+    return ways + successes * np.log(mu) + failures * np.log(1 - mu)
 
 
-def _link(name: str) -> Link:
-    return LINKS[name]
+def _poisson_log_likelihood(y: Array, mu: Array, weights: Array, phi: float) -> Array:
+    whole = np.abs(y - np.rint(y)) <= 1e-7 * np.maximum(y, 1)  # any other count has probability zero
+    return weights * np.where(whole, y * np.log(mu) - mu - _log_factorial(y), -np.inf)
 
 
-def _family(name: str) -> Family:
-    return FAMILIES[name]
+def _gamma_log_likelihood(y: Array, mu: Array, weights: Array, phi: float) -> Array:
+    scaled = y / (mu * phi)
+    return weights * (np.log(scaled) / phi - scaled - np.log(y) - special.gammaln(1 / phi))
 
 
-def choose(family: str, link: str | None) -> tuple[Family, Link]:
-    """The family and link of these names."""
-    found = FAMILIES.get(str(family).lower())
+GAUSSIAN = Family(
+    "gaussian",
+    variance=lambda mu: 1.0,
+    deviance=lambda y, mu: (y - mu) ** 2,
+    response="any number",
+    links=("identity", "log", "inverse"),
+    log_likelihood=lambda y, mu, weights, phi: -(weights * (y - mu) ** 2 / phi + np.log(2 * np.pi * phi / weights)) / 2,
+    weights_repeat=False,
+)
+BINOMIAL = Family(
+    "binomial",
+    variance=lambda mu: mu * (1 - mu),
+    deviance=lambda y, mu: 2 * (_y_log(y, mu) + _y_log(1 - y, 1 - mu)),
+    response="between 0 and 1",
+    links=("logit", "probit", "cloglog", "log", "identity"),
+    has_dispersion=False,
+    log_likelihood=_binomial_log_likelihood,
+    start=lambda y, weights: (weights * y + 0.5) / (weights + 1),
+)
+POISSON = Family(
+    "poisson",
+    variance=lambda mu: mu,
+    deviance=lambda y, mu: 2 * (_y_log(y, mu) - (y - mu)),
+    response="zero or positive",
+    links=("log", "identity", "inverse"),
+    has_dispersion=False,
+    log_likelihood=_poisson_log_likelihood,
+    start=lambda y, weights: y + 0.1,
+)
+GAMMA = Family(
+    "gamma",
+    variance=lambda mu: mu**2,
+    deviance=lambda y, mu: 2 * ((ratio := y / mu) - 1 - np.log(ratio)),
+    log_likelihood=_gamma_log_likelihood,
+    curvature={"log": lambda y, mu: y / mu},
+)
+# A quasi family has the same estimates, but a dispersion to estimate. No distribution, and so no AIC, goes with it.
+QUASIBINOMIAL = replace(BINOMIAL, name="quasibinomial", has_dispersion=True, log_likelihood=None)
+QUASIPOISSON = replace(POISSON, name="quasipoisson", has_dispersion=True, log_likelihood=None)
+
+
+def tweedie(power: float) -> Family:
+    """The family with V(mu) = mu**power. Between 1 and 2 it suits amounts that are often exactly zero.
+
+    >>> tweedie(1.5).variance(4.0)
+    8.0
+    """
+    if not (power == 0 or 1 <= power < np.inf):
+        raise ValueError(
+            f"There is no Tweedie family of power {power!r}: use 0, or a number of at least 1 such as 1.5."
+        )
+    name, a, b = f"tweedie({power:g})", 1 - power, 2 - power
+    if known := {0.0: GAUSSIAN, 1.0: POISSON, 2.0: GAMMA}.get(power):  # the general deviance would divide by zero
+        return replace(known, name=name, links=GAMMA.links, has_dispersion=True, log_likelihood=None)
+    return Family(
+        name,
+        variance=lambda mu: mu**power,
+        deviance=lambda y, mu: 2 * (y**b / (a * b) - mu**a * (y / a - mu / b)),
+        response="zero or positive" if power < 2 else "positive",
+        start=lambda y, weights: y + 0.1 * (y == 0),
+        curvature={"log": lambda y, mu: b - a * y / mu} if power < 2 else {},
+    )
+
+
+def _negative_binomial(theta: float) -> Family:
+    """Counts with V(mu) = mu + mu**2 / theta. As theta grows, they become Poisson counts."""
+    family = replace(POISSON, name="negative_binomial", theta=theta, with_theta=_negative_binomial)
+    if theta == np.inf:
+        return family
+
+    def log_likelihood(y: Array, mu: Array, weights: Array, phi: float) -> Array:
+        ways = -np.log(y + theta) - special.betaln(theta, y + 1)
+        return weights * (ways + y * np.log(mu / (mu + theta)) - theta * np.log1p(mu / theta))
+
+    return replace(
+        family,
+        variance=lambda mu: mu + mu**2 / theta,
+        deviance=lambda y, mu: 2 * (_y_log(y, mu) - (y + theta) * np.log1p((y - mu) / (mu + theta))),
+        log_likelihood=log_likelihood,
+        curvature={"log": lambda y, mu: (y + theta) / (mu + theta)},
+    )
+
+
+NEGATIVE_BINOMIAL = _negative_binomial(np.inf)  # where the search for theta starts
+FAMILIES = {f.name: f for f in (GAUSSIAN, BINOMIAL, POISSON, GAMMA, QUASIBINOMIAL, QUASIPOISSON, NEGATIVE_BINOMIAL)}
+
+
+def choose(family: str | Family, link: str | Link | None) -> tuple[Family, Link]:
+    """The family and the link that the user named or made."""
+    found = family if isinstance(family, Family) else FAMILIES.get(str(family).lower())
     if found is None:
-        raise ValueError(f"There is no family {family!r}: use one of {', '.join(map(repr, FAMILIES))}.")
-    if link is not None and link not in found.links:
-        choices = ", ".join(map(repr, found.links))
-        raise ValueError(f"The {found.name} family has no link {link!r}: use one of {choices}.")
-    return found, LINKS[link or found.links[0]]
+        raise ValueError(f"There is no family {family!r}: use one of {_listed(FAMILIES)}, or families.tweedie(1.5).")
+    link = found.links[0] if link is None else link
+    if not isinstance(link, Link) and (link not in found.links or link not in LINKS):
+        raise ValueError(f"The {found.name} family has no link {link!r}: use one of {_listed(found.links)}, or a Link.")
+    return found, link if isinstance(link, Link) else LINKS[link]
 
 
-def is_linear(family: Family, link: Link) -> bool:
-    """Whether the model is ordinary least squares."""
-    return (family.name, link.name) == ("gaussian", "identity")
+def _listed(names: Mapping | tuple) -> str:
+    return ", ".join(map(repr, names))

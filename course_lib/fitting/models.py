@@ -1,31 +1,36 @@
 """`lm` and `glm`: from a formula and data to a fit."""
 
-import sys
 import warnings
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
-from scipy.linalg import solve_triangular
 
-from course_lib.fitting import likelihood
-from course_lib.fitting.design import Design
-from course_lib.fitting.families import Family, Link, choose
-from course_lib.fitting.formula import Values, parse
-from course_lib.fitting.irls import Solution, irls
-from course_lib.fitting.layout import columns_of, levels_of
-from course_lib.fitting.least_squares import Basis
-from course_lib.fitting.passes import Passes, Problem
-from course_lib.fitting.results import Estimates, Fit, FitWarning, LinearFit
-from course_lib.fitting.sources import Source
-from course_lib.fitting.survey import Survey, survey
+from course_lib._engine.algebra import Gram
+from course_lib._engine.matrix import DesignMatrix, design_matrix
+from course_lib._engine.survey import Response
+from course_lib._formula.rows import Array
+from course_lib._formula.scope import caller_scope
+from course_lib.fitting import doubts, sandwich
+from course_lib.fitting.families import GAUSSIAN, IDENTITY, RESPONSES, Family, Link, choose
+from course_lib.fitting.irls import first_guess, irls
+from course_lib.fitting.least_squares import least_squares
+from course_lib.fitting.measures import measure
+from course_lib.fitting.overdispersion import fit_theta
+from course_lib.fitting.results import Fit, FitWarning, LinearFit
 
-EXACT_RESIDUALS = 2**18  # up to this many rows the summary's quartiles come from every residual
+AnyFit = TypeVar("AnyFit", bound=Fit)
 
 
-def lm(formula: str, data: Any, *, weights: str | None = None, offset: str | None = None) -> LinearFit:
-    """Fit a linear model: minimise the sum of w * (y - offset - X beta)**2.
+def lm(
+    formula: str,
+    data: Any,
+    *,
+    weights: str | None = None,
+    offset: str | None = None,
+    cov: str | None = None,
+    cluster: str | None = None,
+) -> LinearFit:
+    """Fit a linear model: minimise the sum of the squared residuals, each times its weight.
 
     Parameters
     ----------
@@ -38,6 +43,11 @@ def lm(formula: str, data: Any, *, weights: str | None = None, offset: str | Non
         A column, or an expression in columns. A row's variance is taken to be proportional to 1 / weight.
     offset
         A column, or an expression in columns, that enters the model with its coefficient fixed at 1.
+    cov
+        ``"HC0"``, ``"HC1"`` or ``"HC3"``, for standard errors that allow each row a variance of its own.
+    cluster
+        A column whose values mark groups of related rows, for standard errors that allow for that. Tests then
+        have one degree of freedom fewer than there are groups.
 
     Examples
     --------
@@ -45,30 +55,45 @@ def lm(formula: str, data: Any, *, weights: str | None = None, offset: str | Non
     >>> fit = lm("log(price) ~ log(carat)", datasets.diamonds())
     >>> print(f"{fit.coef['log(carat)']:.4f} {fit.r_squared:.3f}")
     1.6758 0.933
+    >>> robust = lm("log(price) ~ log(carat)", datasets.diamonds(), cov="HC3")
+    >>> print(f"{fit.se['log(carat)']:.5f} {robust.se['log(carat)']:.5f}")
+    0.00193 0.00203
     """
-    return _fit(LinearFit, formula, data, *choose("gaussian", None), weights, offset)
+    cov, extras = sandwich.choose_cov(cov, cluster, "HC1"), {"weights": weights, "offset": offset, "cluster": cluster}
+    with design_matrix(formula, data, response_of(GAUSSIAN), caller_scope(), **extras) as X:
+        found, n = least_squares(X), X.n
+        log_likelihood = (found.log_weights - n * (np.log(2 * np.pi * found.sse / n) + 1)) / 2
+        return _fit(
+            LinearFit, X, GAUSSIAN, IDENTITY, found.beta, found.gram, found.sse, log_likelihood, found.sst, cov, [],
+            formula=formula, deviance=float(found.sse), iterations=1, converged=True,
+            _quartiles=_five_numbers(found.residuals), _quartile_rows=len(found.residuals),
+        )  # fmt: skip
 
 
 def glm(
     formula: str,
     data: Any,
-    family: str,
+    family: str | Family,
     *,
-    link: str | None = None,
+    link: str | Link | None = None,
     weights: str | None = None,
     offset: str | None = None,
+    cov: str | None = None,
+    cluster: str | None = None,
 ) -> Fit:
-    """Fit a generalized linear model, g(mu) = offset + X beta: minimise the deviance, the sum of w * d(y, mu).
+    """Fit a generalized linear model, g(mu) = offset + X beta: minimise the deviance.
 
     Parameters
     ----------
-    formula, data, offset
-        As for `lm`.
+    formula, data, offset, cov, cluster
+        As for `lm`. Robust and clustered tests use the normal distribution.
     family
-        ``"gaussian"``, ``"binomial"``, ``"poisson"`` or ``"gamma"``. A binomial response is a share of successes,
-        a boolean, or a category of two levels whose second is success.
+        ``"gaussian"``, ``"binomial"``, ``"poisson"``, ``"gamma"``, ``"quasibinomial"``, ``"quasipoisson"``,
+        ``"negative_binomial"``, ``families.tweedie(1.5)`` or a `Family` of your own. A binomial response is a share
+        of successes, a boolean, or a category of two levels whose second is success.
     link
-        ``"identity"``, ``"logit"``, ``"log"`` or ``"inverse"``. The default is the natural link, but log for Gamma.
+        ``"identity"``, ``"log"``, ``"inverse"``, ``"logit"``, ``"probit"``, ``"cloglog"`` or a `Link` of your own.
+        The default is the identity for the Gaussian family, the logit for the binomial ones, and else the log.
     weights
         As for `lm`. For a binomial share, the number of trials.
 
@@ -80,118 +105,83 @@ def glm(
     >>> print(f"{fit.coef['log(carat)']:.4f}")
     1.8816
     """
-    return _fit(Fit, formula, data, *choose(family, link), weights, offset)
+    family, link = choose(family, link)
+    cov, extras = sandwich.choose_cov(cov, cluster, "HC0"), {"weights": weights, "offset": offset, "cluster": cluster}
+    with design_matrix(formula, data, response_of(family), caller_scope(), **extras) as X:
+        start = first_guess(X, family, link)
+        found = irls(X, family, link, start)
+        if family.with_theta:
+            family, found = fit_theta(X, family, link, start, found)
+        measures = measure(X, family, link, start, found)
+        trouble = list(doubts.about_irls(X.model, family, link, found, measures.edge))
+        return _fit(
+            Fit, X, family, link, found.beta, measures.gram, measures.pearson, measures.log_likelihood,
+            measures.null_deviance, cov, trouble, measures.edge is not None,
+            formula=formula, deviance=float(found.deviance), iterations=found.iterations, converged=found.converged,
+        )  # fmt: skip
 
 
-def _fit(kind: type, text: str, data: Any, family: Family, link: Link, weights: Any, offset: Any) -> Any:
-    caller = sys._getframe(2)  # as in R, a formula may use the caller's constants: poly(x, degree)
-    with Source(data) as source:
-        formula = parse(text, source, {**caller.f_globals, **caller.f_locals}, weights=weights, offset=offset)
-        values = source.read(formula.columns).map(formula.evaluate)
-        found = survey(formula, family, values)
-        levels = levels_of(formula, found)
-        if "y" in levels and (family.name != "binomial" or len(levels["y"]) != 2):
-            raise ValueError(
-                f"The response `{formula.expressions['y'].text}` has {len(levels['y']):,} levels: it must be "
-                "numeric or, for the binomial family, have two levels."
-            )
-        columns = columns_of(formula, found, levels)
-        design = Design(formula, found, levels, columns)
-        chunks = values.map(design.encode)
-        intercept, typical = () in formula.terms, _typical(family, link, found)
-        once = partial(likelihood.first_sums, family, link, intercept, typical)
-        problem = Problem(design, family, link, typical, once, kind is LinearFit and found.rows <= EXACT_RESIDUALS)
-        passes = Passes(problem, chunks, design.transform(columns))
-        solution = irls(passes)
-        df_resid = found.weighted - len(solution.theta)
-        pearson = solution.last.sums.get("pearson", solution.deviance)
-        dispersion = (pearson / df_resid if df_resid else np.nan) if family.has_dispersion else 1.0
-        estimates = _estimates(passes, solution, dispersion, kind is LinearFit)
-        null_deviance = likelihood.null_deviance(passes)
-        fit = kind(
-            formula=text,
-            family=family,
-            link=link,
-            nobs=found.weighted,
-            n_dropped=found.dropped,
-            df_resid=df_resid,
-            df_null=found.weighted - intercept,
-            deviance=float(solution.deviance),
-            null_deviance=null_deviance,
-            dispersion=float(dispersion),
-            aic=float(likelihood.aic(passes, solution)),
-            iterations=solution.iterations,
-            converged=solution.converged,
-            _estimates=estimates,
-            _doubts=_doubts(estimates, passes.basis, solution, family, df_resid, null_deviance),
-            **(_residuals(estimates, solution, found) if kind is LinearFit else {}),
-        )
-    for doubt in fit._doubts:
+def response_of(family: Family) -> Response:
+    complaint = (
+        f"The {family.name} family needs a response that is {family.response}, and `{{name}}` is not in {{rows}}: "
+        "choose another family, or filter those rows out."
+    )
+    return Response(RESPONSES[family.response][0], complaint, two_levels=family.bounds == (0, 1))
+
+
+def _fit(
+    kind: type[AnyFit],
+    X: DesignMatrix,
+    family: Family,
+    link: Link,
+    beta: Array,
+    gram: Gram,
+    pearson: float,
+    log_likelihood: float,
+    null_deviance: float,
+    cov: str | None,
+    trouble: list[str],
+    on_edge: bool = False,
+    **more: Any,
+) -> AnyFit:
+    df_resid = X.n - len(beta)
+    pearson_dispersion = pearson / df_resid if df_resid else np.nan
+    dispersion = pearson_dispersion if family.has_dispersion else 1.0
+    parameters = len(beta) + family.has_dispersion + (family.with_theta is not None)
+    covariance: Any
+    clusters = None
+    if on_edge or (cov and not df_resid):
+        covariance = np.nan * gram.inverse()
+    elif X.model.text("cluster"):
+        covariance, clusters = sandwich.clustered(X, family, link, beta, gram, str(cov))
+    elif cov:
+        covariance = sandwich.robust(X, family, link, beta, gram, cov)
+    else:
+        covariance = dispersion * gram.inverse()
+    fit = kind(
+        family=family,
+        link=link,
+        nobs=X.n,
+        n_dropped=X.n_dropped,
+        df_resid=df_resid,
+        df_null=X.n - X.has_intercept,
+        null_deviance=float(null_deviance),
+        dispersion=float(dispersion),
+        pearson_dispersion=float(pearson_dispersion),
+        aic=float(-2 * log_likelihood + 2 * parameters),
+        cov=cov,
+        n_clusters=clusters,
+        doubts=(*doubts.about_any_fit(X.model, family, df_resid, null_deviance), *trouble),
+        _model=X.model,
+        _beta=beta,
+        _gram=gram,
+        _covariance=covariance,
+        **more,
+    )
+    for doubt in fit.doubts:
         warnings.warn(doubt, FitWarning, stacklevel=3)
     return fit
 
 
-def _typical(family: Family, link: Link, found: Survey) -> float:
-    """A mean near that of the response, at which the deviance and the link are both finite."""
-    y, offset, w = found.sample["y"], found.sample.get("offset", 0.0), found.sample.get("weights")
-    if "y" in found.used:
-        return 0.5
-    with np.errstate(all="ignore"):
-        y = y - offset if link.name == "identity" else y / np.exp(offset) if link.name == "log" else y
-        mean = np.average(y, weights=w if w is not None and w.any() else None)
-        valid = family.bounds[0] < mean < family.bounds[1] and np.isfinite(link.eta(mean))
-    return float(mean) if valid else 0.5
-
-
-def _estimates(passes: Passes, solution: Solution, dispersion: float, intervals: bool) -> Estimates:
-    design, basis = passes.problem.design, passes.basis
-    p = len(design.names)
-    inverse_root = solve_triangular(passes.information(solution.last), np.eye(len(basis.kept)), check_finite=False)
-    factor = solve_triangular(basis.R, inverse_root, check_finite=False)
-    beta, covariance = np.full(p, np.nan), np.full((p, p), np.nan)
-    beta[basis.kept] = solve_triangular(basis.R, solution.theta, check_finite=False)
-    covariance[np.ix_(basis.kept, basis.kept)] = dispersion * (factor @ factor.T)
-    spread = basis.B @ inverse_root if intervals else None
-    return Estimates(design, beta, covariance, basis.B @ solution.theta, spread, basis.unseen)
-
-
-def _residuals(estimates: Estimates, solution: Solution, found: Survey) -> dict[str, Any]:
-    if "residuals" in solution.last.sums:
-        residuals = np.concatenate(solution.last.sums["residuals"])
-    else:
-        sample = {key: pd.Categorical(x) if key in found.used else x for key, x in found.sample.items()}
-        rows = estimates.design.encode(Values(sample, len(sample["y"]), None, found.faults))
-        residuals = rows.of["y"] - estimates.design.linear_predictor(rows, estimates.gamma)
-        residuals *= np.sqrt(rows.of.get("weights", 1.0))
-    position = np.linspace(0, len(residuals) - 1, 5)
-    five = np.interp(position, np.arange(len(residuals)), np.sort(residuals)) if len(residuals) else np.empty(0)
-    return {"_residuals": tuple(five.tolist()), "_residual_rows": len(residuals)}
-
-
-def _doubts(
-    estimates: Estimates, basis: Basis, solution: Solution, family: Family, df_resid: int, null_deviance: float
-) -> tuple[str, ...]:
-    names, doubts = np.array(estimates.design.names), []
-    if len(aliased := names[np.isnan(estimates.beta)]):
-        doubts.append(
-            f"Aliased, and so without an estimate: {_some(aliased)}. The earlier columns explain "
-            f"{'it' if len(aliased) == 1 else 'them'} exactly, or too nearly to tell."
-        )
-    if solution.runaway is not None:
-        growth = np.abs(solve_triangular(basis.R, solution.runaway)) * np.linalg.norm(basis.R, axis=0)
-        doubts.append(
-            f"Separation: some responses can be predicted perfectly, so the estimates for "
-            f"{_some(names[basis.kept][growth > 1e-4 * growth.max()])} grow without end. Do not read them or their "
-            "standard errors; merge rare levels or drop the covariate."
-        )
-    if not solution.converged:
-        doubts.append(f"The fit did not converge in {solution.iterations} iterations: try another link or fewer terms.")
-    if family.has_dispersion and not df_resid:
-        doubts.append("There are as many coefficients as rows, so the fit is exact and has no standard errors.")
-    elif family.has_dispersion and not null_deviance:
-        doubts.append("The response is constant, so the standard errors and tests show nothing but rounding.")
-    return tuple(doubts)
-
-
-def _some(names: np.ndarray) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
+def _five_numbers(x: Array) -> tuple[float, ...]:
+    return tuple(np.interp(np.linspace(0, len(x) - 1, 5), np.arange(len(x)), np.sort(x)).tolist())

@@ -1,43 +1,34 @@
-"""What `lm` and `glm` return. A fit keeps no rows of the data, so it is small however large they were."""
+"""What `lm` and `glm` return, and the tests, intervals and predictions that follow from beta and its covariance."""
 
 import warnings
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from course_lib.fitting.design import Design
+from course_lib._engine.algebra import Gram
+from course_lib._engine.model import Covariance, Model
+from course_lib._formula.rows import Array
+from course_lib._report.remedies import no_attribute
+from course_lib._report.summary import Summary, summary, title
+from course_lib.fitting.diagnostics import COLUMNS, diagnostics
 from course_lib.fitting.families import Family, Link
-from course_lib.fitting.formula import Formula, raise_first
-from course_lib.fitting.least_squares import Sums, add
-from course_lib.fitting.sources import Chunk, Source
-from course_lib.fitting.summary import Summary, number, p_value
 
-Array = np.ndarray
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class FitWarning(UserWarning):
     """A fit or a prediction that should not be taken at face value."""
 
 
-@dataclass(frozen=True)
-class Estimates:
-    """The numbers behind a fit. `beta` belongs to the columns of X, and `gamma` to those of Z."""
-
-    design: Design
-    beta: Array
-    covariance: Array
-    gamma: Array
-    spread: Array | None  # of a linear model: Var(Z @ gamma) is the dispersion times (Z @ spread)(Z @ spread)'
-    unseen: Array
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit:
-    """A fitted generalized linear model.
+    """A fitted generalized linear model. It is small however large the data were, so methods about rows take `data`.
 
     Attributes
     ----------
@@ -47,12 +38,16 @@ class Fit:
         `nobs` minus the number of estimated coefficients, and minus those of the null model.
     deviance, null_deviance
         The weighted sum of unit deviances: of this model, and of its intercept and offset alone.
-    dispersion
-        1 for the binomial and Poisson families. Otherwise Pearson's statistic over `df_resid`.
+    dispersion, pearson_dispersion
+        The second is Pearson's statistic over `df_resid`. So is the first, unless the family fixes it at 1.
     aic
-        Minus twice the log-likelihood, plus twice the number of parameters.
+        Minus twice the log-likelihood, plus twice the number of parameters. NaN for a quasi or Tweedie family.
+    cov, n_clusters
+        The kind of robust standard errors, and the number of clusters. None where there are none.
     iterations, converged
         How many steps IRLS took, and whether it reached the minimum.
+    doubts
+        The warnings that the fit gave.
     """
 
     formula: str
@@ -65,119 +60,218 @@ class Fit:
     deviance: float
     null_deviance: float
     dispersion: float
+    pearson_dispersion: float
     aic: float
+    cov: str | None
+    n_clusters: int | None
     iterations: int
     converged: bool
-    _estimates: Estimates
-    _doubts: tuple[str, ...]
-
-    def _series(self, values: Array, name: str) -> pd.Series:
-        return pd.Series(values, self._estimates.design.names, name=name, copy=True)
+    doubts: tuple[str, ...]
+    _model: Model  # makes X for any data, and translates the next three to the user's columns
+    _beta: Array
+    _gram: Gram
+    _covariance: Covariance
 
     @property
     def coef(self) -> pd.Series:
         """The estimates, by column name. NaN where a column is aliased."""
-        return self._series(self._estimates.beta, "coef")
+        return pd.Series(self._model.coefficients(self._beta), self._model.names, name="coef")
 
     @property
     def se(self) -> pd.Series:
         """The standard errors: the square roots of the diagonal of `vcov`."""
-        return self._series(np.sqrt(np.diag(self._estimates.covariance)), "se")
+        return pd.Series(np.sqrt(self._model.variances(self._covariance)), self._model.names, name="se")
 
     @property
     def vcov(self) -> pd.DataFrame:
-        """The estimated covariance of the coefficients: the dispersion times the inverse of X'WX."""
-        names = self._estimates.design.names
-        return pd.DataFrame(self._estimates.covariance, names, names, copy=True)
+        """The covariance of the estimates: the dispersion times the inverse of X'WX, unless it is robust."""
+        return pd.DataFrame(self._model.covariance(self._covariance), self._model.names, self._model.names)
 
     @property
     def aliased(self) -> list[str]:
         """The columns that earlier ones already explain, and that therefore have no estimate."""
-        return list(self.coef.index[np.isnan(self._estimates.beta)])
+        return self._model.aliased
+
+    @property
+    def theta(self) -> float | None:
+        """The negative binomial's theta: a count's variance is mu + mu**2 / theta. None for other families."""
+        return self.family.theta
+
+    @property
+    def df_test(self) -> float:
+        """The degrees of freedom of the t distribution that tests use. Infinite where they use the normal."""
+        return self.df_resid if self.family.has_dispersion and not self.cov else np.inf
+
+    def _multiple(self, level: float) -> float:
+        """How many standard errors an interval reaches to each side. As in R, a GLM's intervals are normal."""
+        return -special.ndtri(_tail(level))
 
     @property
     def p_values(self) -> pd.Series:
-        """Two-sided, for a coefficient of zero: from t if the dispersion is estimated, else from the normal."""
-        below = -np.abs((self.coef / self.se).to_numpy())
-        tail = special.stdtr(self.df_resid, below) if self.family.has_dispersion else special.ndtr(below)
-        return self._series(2 * tail, "p")
+        """Two-sided, for a coefficient of zero."""
+        return self.table()["p"]
 
     def confint(self, level: float = 0.95) -> pd.DataFrame:
         """Each estimate plus and minus a multiple of its standard error: R's `confint` for a linear model, and
         its `confint.default` for a GLM."""
-        half = self._quantile(level) * self.se
-        return pd.DataFrame({"lower": self.coef - half, "upper": self.coef + half})
+        return self.table(level)[["lower", "upper"]]
 
-    def _quantile(self, level: float) -> float:
-        return -special.ndtri(_tail(level))
+    def table(self, level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """A row for each coefficient: `estimate`, `se`, `statistic`, `p`, `lower` and `upper`.
 
-    def predict(self, data: Any, type: Literal["response", "link"] = "response") -> Array:
-        """The mean, or the linear predictor, for each row of `data`. A row with a missing covariate gives NaN.
+        `exponentiate` turns the estimate and its interval into a factor, such as an odds ratio. The standard error
+        and the test stay on the scale of the link.
 
         >>> from course_lib import datasets, lm
-        >>> lm("Price ~ AGST", datasets.wine()).predict({"AGST": [18, None]}).round(3)
+        >>> lm("Price ~ AGST", datasets.wine()).table().round(3)
+                   estimate     se  statistic      p  lower  upper
+        Intercept    -3.418  2.494     -1.371  0.184 -8.576  1.740
+        AGST          0.635  0.151      4.208  0.000  0.323  0.947
+        """
+        return pd.DataFrame(
+            self._tested(self.coef.to_numpy(), self.se.to_numpy(), level, exponentiate), self.coef.index
+        )
+
+    def contrast(self, weights: Mapping[str, float], level: float = 0.95, exponentiate: bool = False) -> pd.Series:
+        """A weighted sum of coefficients, such as a difference between two levels, with the entries of `table`.
+
+        >>> from course_lib import datasets, lm
+        >>> fit = lm("log(price) ~ log(carat) + color", datasets.diamonds())
+        >>> fit.contrast({"color[T.E]": 1, "color[T.F]": -1})[["estimate", "se"]].round(4).tolist()
+        [0.009, 0.0034]
+        """
+        estimate, variance = self._model.combinations([weights], self._beta, self._covariance)
+        return pd.Series(self._tested(estimate[0], np.sqrt(variance[0, 0]), level, exponentiate), name="contrast")
+
+    def _tested(self, estimate: Any, se: Any, level: float, exponentiate: bool) -> dict[str, Any]:
+        with np.errstate(all="ignore"):  # an exact fit has standard errors of zero
+            statistic, half = estimate / se, self._multiple(level) * se
+            p = 2 * special.stdtr(self.df_test, -np.abs(statistic))  # both tails of the t distribution
+            shown = np.exp if exponentiate else np.positive
+            lower, upper = shown(estimate - half), shown(estimate + half)
+            return {
+                "estimate": shown(estimate),
+                "se": se,
+                "statistic": statistic,
+                "p": p,
+                "lower": lower,
+                "upper": upper,
+            }
+
+    def _wald(self, names: list[str]) -> tuple[float, float]:
+        """The test that all these coefficients are zero: beta' V^-1 beta as chi-squared, or over their number as F."""
+        beta, V = self._model.combinations([{name: 1} for name in names], self._beta, self._covariance)
+        if not np.isfinite(V).all() or not V.diagonal().all():
+            return np.nan, np.nan
+        se = np.sqrt(V.diagonal())
+        variances, directions = np.linalg.eigh(V / np.outer(se, se))
+        if variances[0] < 1e-13 * variances[-1]:  # as with fewer clusters than coefficients to test
+            return np.nan, np.nan
+        statistic, df = np.sum((beta / se @ directions) ** 2 / variances), len(names)
+        if self.df_test == np.inf:
+            return statistic, special.chdtrc(df, statistic)
+        return statistic / df, special.fdtrc(df, self.df_test, statistic / df)
+
+    @overload
+    def predict(self, data: Any, type: Literal["response", "link"] = ...) -> Array: ...
+    @overload
+    def predict(self, data: Any, type: str = ..., *, interval: str, level: float = ...) -> pd.DataFrame: ...
+    def predict(
+        self, data: Any, type: str = "response", *, interval: str | None = None, level: float = 0.95
+    ) -> Array | pd.DataFrame:
+        """The mean, or with ``type="link"`` the linear predictor, for each row. A missing covariate gives NaN.
+
+        With `interval`, a frame of `fit`, `lower` and `upper`. A ``"confidence"`` interval covers the mean; it is
+        formed for the linear predictor, and then put through the link. A ``"prediction"`` interval, which only a
+        linear model has, covers a new response of weight 1.
+
+        >>> from course_lib import datasets, lm
+        >>> fit = lm("Price ~ AGST", datasets.wine())
+        >>> fit.predict({"AGST": [18, None]}).round(3)
         array([8.014,   nan])
+        >>> fit.predict({"AGST": [18]}, interval="prediction").round(2)
+            fit  lower  upper
+        0  8.01   6.86   9.17
         """
         if type not in ("response", "link"):
             raise ValueError(f"There is no prediction of type {type!r}: use 'response' or 'link'.")
-        eta = self._evaluate(data, None)[0]
-        return eta if type == "link" else self.link.mu(eta)
-
-    def _evaluate(self, data: Any, spread: Array | None) -> Array:
-        estimates = self._estimates
-        formula = estimates.design.formula.for_prediction()
-        unseen = estimates.unseen if estimates.unseen.any() else None
-        with Source(data) as source:
-            if missing := [name for name in formula.columns if name not in source.columns]:
-                raise ValueError(f"The new data has no column `{missing[0]}`, which the model uses: add it.")
-            work = partial(_predict, formula, estimates.design, estimates.gamma, spread, unseen)
-            sums = source.read(formula.columns).total(work, add)
-        raise_first(sums["faults"])
-        if sums.get("unseen"):
+        noise = None if interval is None else self._noise(interval)
+        (eta, *variance), unseen = self._model.predict(data, self._beta, None if noise is None else self._covariance)
+        if unseen:
             warnings.warn(
-                f"The fit cannot determine {sums['unseen']:,} of these predictions, because they depend on an aliased "
+                f"The fit cannot determine {unseen:,} of these predictions, because they depend on an aliased "
                 f"column ({', '.join(self.aliased[:5])}). Its coefficient was taken as zero.",
                 FitWarning,
-                stacklevel=3,
+                stacklevel=2,
             )
-        return np.concatenate(sums["parts"], axis=1)
+        shown = self.link.mu if type == "response" else np.asarray
+        if noise is None:
+            return shown(eta)
+        half = self._multiple(level) * np.sqrt(variance[0] + noise)
+        fit, ends = shown(eta), [shown(eta - half), shown(eta + half)]
+        lower, upper = np.minimum(*ends), np.maximum(*ends)  # the inverse link swaps the ends
+        # It also leaps at zero. An interval that takes in the leap has no end on that side.
+        away = (fit < lower) | (fit > upper)
+        lower, upper = np.where(away & (fit > 0), upper, lower), np.where(away & (fit > 0), np.inf, upper)
+        lower, upper = np.where(away & (fit < 0), -np.inf, lower), np.where(away & (fit < 0), np.minimum(*ends), upper)
+        index = data.index if isinstance(data, pd.DataFrame) else None
+        return pd.DataFrame({"fit": fit, "lower": lower, "upper": upper}, index)
+
+    def _noise(self, interval: str) -> float:
+        """The variance that an interval must allow for, besides that of the estimates."""
+        if interval != "confidence":
+            raise ValueError(f"There is no interval {interval!r}: use 'confidence' or, for `lm`, 'prediction'.")
+        return 0.0
+
+    def diagnose(self, data: Any) -> pd.DataFrame:
+        """A row for each complete row of the fit's `data`, with its index.
+
+        `fitted` is the mean and `residual` the response less that. `pearson` and `deviance` are the residuals of
+        those names. `standardized` is the deviance residual over its standard deviation, as R's `rstandard`.
+        `leverage` and `cooks_distance` are R's `hatvalues` and `cooks.distance`.
+
+        >>> from course_lib import datasets, lm
+        >>> wine = datasets.wine()
+        >>> print(f"{lm('Price ~ AGST', wine).diagnose(wine).leverage.sum():.6f}")
+        2.000000
+        """
+        each = partial(diagnostics, self.family, self.link, self.dispersion, len(self._beta))
+        return self._model.table(data, each, COLUMNS, self._beta, self._gram.inverse())
+
+    def plot(self, data: Any) -> "Figure":
+        """The four panels of R's `plot.lm`, from `diagnose`. With many rows, shading shows where they crowd."""
+        from course_lib._report.panels import panels
+
+        return panels(self, self.diagnose(data))
+
+    def design_matrix(self, data: Any) -> pd.DataFrame:
+        """X, for the complete rows of `data`.
+
+        >>> from course_lib import datasets, lm
+        >>> lm("Price ~ log(Age)", datasets.wine()).design_matrix({"Age": [1, 10]}).round(2)
+           Intercept  log(Age)
+        0        1.0       0.0
+        1        1.0       2.3
+        """
+        return self._model.matrix(data)
 
     def summary(self) -> Summary:
         """The coefficients with their tests, and the measures of fit: what R's `summary` shows."""
-        letter = "t" if self.family.has_dispersion else "z"
-        table = pd.concat([self.coef, self.se, self.coef / self.se, self.p_values], axis=1)
-        table.columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
-        expressions = self._estimates.design.formula.expressions
-        extras = "".join(f", {key} {expressions[key].text}" for key in ("weights", "offset") if key in expressions)
-        dropped = f" ({self.n_dropped:,} more dropped for missing values)" if self.n_dropped else ""
-        above = [f"{self._title()}: {self.formula}{extras}", f"Rows: {self.nobs:,}{dropped}", *self._above()]
-        return Summary.of(above, table, [*self._below(), *self._doubts])
-
-    def _title(self) -> str:
-        return f"{self.family.name.capitalize()} GLM with {self.link.name} link"
-
-    def _above(self) -> list[str]:
-        return []
-
-    def _below(self) -> list[str]:
-        return [
-            f"Dispersion: {number(self.dispersion, 5)} ({'estimated' if self.family.has_dispersion else 'fixed'})",
-            f"Null deviance: {number(self.null_deviance, 5)} on {self.df_null:,} degrees of freedom",
-            f"Residual deviance: {number(self.deviance, 5)} on {self.df_resid:,} degrees of freedom",
-            f"AIC: {number(self.aic, 5)}",
-            f"IRLS iterations: {self.iterations}",
-        ]
+        return summary(self)
 
     def __repr__(self) -> str:
-        return f"{self._title()}: {self.formula}\n{self.coef.to_string(max_rows=40)}"
+        return f"{title(self)}: {self.formula}\n{self.coef.to_string(max_rows=40)}"
+
+    if not TYPE_CHECKING:
+        __getattr__ = no_attribute  # tells those who know R or statsmodels what things are called here
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LinearFit(Fit):
     """A fitted linear model: a `Fit` whose deviance is the sum of squared errors."""
 
-    _residuals: tuple[float, ...] = field(default=())  # minimum, quartiles and maximum
-    _residual_rows: int = 0  # how many rows those come from
+    _quartiles: tuple[float, ...]  # of the residuals, with their minimum and maximum
+    _quartile_rows: int  # how many rows those come from
 
     @property
     def sigma(self) -> float:
@@ -196,77 +290,27 @@ class LinearFit(Fit):
         """R squared with each sum of squares divided by its degrees of freedom."""
         return 1 - (1 - self.r_squared) * self.df_null / self.df_resid if self.df_resid else np.nan
 
-    def _quantile(self, level: float) -> float:
-        return -special.stdtrit(self.df_resid, _tail(level))
+    @property
+    def df_test(self) -> float:
+        """The degrees of freedom of the t distribution that tests and intervals use."""
+        return self.n_clusters - 1 if self.n_clusters else self.df_resid
 
-    @overload
-    def predict(self, data: Any, type: Literal["response", "link"] = ...) -> Array: ...
-    @overload
-    def predict(self, data: Any, *, interval: str, level: float = ...) -> pd.DataFrame: ...
-    def predict(
-        self, data: Any, type: Any = "response", *, interval: str | None = None, level: float = 0.95
-    ) -> Array | pd.DataFrame:
-        """The prediction for each row of `data` or, with `interval`, a frame of `fit`, `lower` and `upper`.
+    def _multiple(self, level: float) -> float:
+        return -special.stdtrit(self.df_test, _tail(level))
 
-        A "confidence" interval covers the mean response, and a "prediction" interval a new response of weight 1.
+    def _noise(self, interval: str) -> float:
+        return self.dispersion if interval == "prediction" else super()._noise(interval)
 
-        >>> from course_lib import datasets, lm
-        >>> lm("Price ~ AGST", datasets.wine()).predict({"AGST": [18]}, interval="prediction").round(2)
-            fit  lower  upper
-        0  8.01   6.86   9.17
-        """
-        if interval is None:
-            return super().predict(data, type)
-        if interval not in ("confidence", "prediction"):
-            raise ValueError(f"There is no interval {interval!r}: use 'confidence' or 'prediction'.")
-        fit, leverage = self._evaluate(data, self._estimates.spread)
-        half = self._quantile(level) * self.sigma * np.sqrt(leverage + (interval == "prediction"))
-        index = data.index if isinstance(data, pd.DataFrame) else None
-        return pd.DataFrame({"fit": fit, "lower": fit - half, "upper": fit + half}, index)
-
-    def _title(self) -> str:
-        return "Linear model"
-
-    def _above(self) -> list[str]:
-        kind = "Weighted residuals" if "weights" in self._estimates.design.formula.expressions else "Residuals"
-        sample = f" of a sample of {self._residual_rows:,} rows" if self._residual_rows < self.nobs else ""
-        five = zip(("min", "1Q", "median", "3Q", "max"), self._residuals, strict=False)
-        return [f"{kind}{sample}: " + ", ".join(f"{name} {number(value)}" for name, value in five)]
-
-    def _below(self) -> list[str]:
-        lines = [f"Residual standard error: {number(self.sigma)} on {self.df_resid:,} degrees of freedom"]
-        if (df := self.df_null - self.df_resid) and self.null_deviance:
-            explained = max(self.null_deviance - self.deviance, 0.0) / df
-            f = explained / self.dispersion if self.dispersion else np.inf
-            p = p_value(special.fdtrc(df, self.df_resid, f))
-            lines.append(f"R-squared: {self.r_squared:.4f}, adjusted R-squared: {self.adj_r_squared:.4f}")
-            lines.append(f"F-statistic: {number(f)} on {df:,} and {self.df_resid:,} degrees of freedom, p-value: {p}")
-        if self.df_resid and self.deviance < 1e-26 * self.null_deviance:
-            lines.append("The fit is exact, so the standard errors and tests show nothing but rounding.")
-        return lines
+    def _f_test(self) -> tuple[float, float]:
+        """The test of the model against its baseline."""
+        if self.cov:
+            return self._wald([name for name in self.coef.dropna().index if name != "Intercept"])
+        df = self.df_null - self.df_resid
+        f = max(self.null_deviance - self.deviance, 0.0) / df / self.dispersion if self.dispersion else np.inf
+        return f, special.fdtrc(df, self.df_resid, f)
 
 
 def _tail(level: float) -> float:
     if not 0 < level < 1:
         raise ValueError(f"The level {level!r} must lie between 0 and 1, as 0.95 does.")
     return (1 - level) / 2
-
-
-def _predict(
-    formula: Formula, design: Design, gamma: Array, spread: Array | None, unseen: Array | None, chunk: Chunk
-) -> Sums:
-    """A chunk's linear predictor and, given `spread`, its variance in units of the dispersion."""
-    if not formula.columns:  # the model is a constant, and the chunk only tells how many rows there are
-        chunk = {name: pd.Series(np.zeros(len(x))) for name, x in chunk.items()}
-    values = formula.evaluate(chunk)
-    if values.faults:
-        return {"faults": values.faults}
-    rows = design.encode(values)
-    part = design.linear_predictor(rows, gamma)[None]
-    if spread is not None:
-        part = np.vstack([part, sum(design.linear_predictor(rows, s, offset=False) ** 2 for s in spread.T)])
-    if values.kept is not None:
-        known, part = part, np.full((len(part), len(values.kept)), np.nan)
-        part[:, values.kept] = known
-    doubtful = unseen is not None and (np.abs(design.linear_predictor(rows, unseen, offset=False)) > 1e-4).sum()
-    return {"faults": values.faults, "parts": [part], "unseen": int(doubtful)}

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course_lib import datasets, glm, lm
-from course_lib.fitting import design, sources
+from course_lib._engine import design, sources
 
 close = np.testing.assert_allclose
 quick = settings(derandomize=True, deadline=None, max_examples=40, database=None)

@@ -6,19 +6,18 @@ expression may only do two things: work row by row, or call a learner from `base
 
 import ast
 import difflib
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from formulaic.transforms import TRANSFORMS
 from formulaic.utils.code import sanitize_variable_names
 
-from course_lib.fitting.bases import BASES, STATISTICS, Tally, degree_needed
-from course_lib.fitting.expressions import ROW_WISE, Expression, complete_rows
-from course_lib.fitting.sources import Chunk, Source
-
-MAX_DISTINCT = 2**22  # values held to find exact quantiles of data that is not in memory
+from course_lib._formula.bases import BASES, STATISTICS, degree_needed, raw_powers
+from course_lib._formula.expressions import ROW_WISE, Expression
+from course_lib._formula.tally import Data, tally_of
 
 _IN_PLACE_OF = {
     "factor": "write C(x)",
@@ -30,10 +29,10 @@ _CONSTANTS = {name: TRANSFORMS[name] for name in ("np", "contr", "Treatment", "S
 _CONSTANTS |= {"pi": np.pi, "int": int, "float": float, "str": str, "bool": bool}
 
 
-def column(name: str, source: Source) -> Expression:
+def column(name: str, data: Data) -> Expression:
     """The expression that is just this column."""
-    if name not in source.columns:
-        known = {str(other).lower(): str(other) for other in source.columns}
+    if name not in data.columns:
+        known = {str(other).lower(): str(other) for other in data.columns}
         near = [known[match] for match in difflib.get_close_matches(name.lower(), known, cutoff=0.5)]
         hint = "did you mean" if near else "its columns include"
         names = " or ".join(f"`{other}`" for other in near or list(known.values())[:12])
@@ -42,11 +41,11 @@ def column(name: str, source: Source) -> Expression:
     return Expression(name, (name,))
 
 
-def translate(text: str, source: Source, scope: Mapping[str, Any]) -> Expression:
-    """Check the Python expression `text`, and learn from `source` what it needs. `scope` lends it constants."""
-    if text in source.columns:
-        return column(text, source)
-    translator = _Translator(text, source, scope)
+def translate(text: str, data: Data, scope: Mapping[str, Any]) -> Expression:
+    """Check the Python expression `text`, and learn from `data` what it needs. `scope` lends it constants."""
+    if text in data.columns:
+        return column(text, data)
+    translator = _Translator(text, data, scope)
     try:
         tree = ast.parse(sanitize_variable_names(text, {}, translator.quoted, template="_q_{}"), mode="eval").body
     except SyntaxError:
@@ -56,15 +55,18 @@ def translate(text: str, source: Source, scope: Mapping[str, Any]) -> Expression
         args, options = translator.options(tree.args[1:], tree.keywords)
         tree, coding = tree.args[0], dict(zip(["contrasts"], args, strict=False)) | options
     if isinstance(tree, ast.Name):
-        column(translator.quoted.get(tree.id, tree.id), source)
+        column(translator.quoted.get(tree.id, tree.id), data)
+    if coding is None and isinstance(tree, ast.Call) and ast.unparse(tree.func) in ("poly", "ns", "bs"):
+        basis, first = translator.basis(tree)
+        return replace(translator.expression(tree.args[0]), basis=basis, first=first)
     return translator.expression(tree, coding)
 
 
 class _Translator(ast.NodeTransformer):
     """Rewrites a syntax tree so that columns, functions and constants have names that cannot clash."""
 
-    def __init__(self, text: str, source: Source, scope: Mapping[str, Any]) -> None:
-        self.text, self.source, self.scope = text, source, scope
+    def __init__(self, text: str, data: Data, scope: Mapping[str, Any]) -> None:
+        self.text, self.data, self.scope = text, data, scope
         self.quoted: dict[str, str] = {}
         self.columns: list[str] = []
         self.constants: dict[str, Any] = {}
@@ -76,7 +78,7 @@ class _Translator(ast.NodeTransformer):
         return Expression(self.text, tuple(self.columns), code, self.constants, coding)
 
     def nested(self) -> "_Translator":
-        inner = _Translator(self.text, self.source, self.scope)
+        inner = _Translator(self.text, self.data, self.scope)
         inner.quoted = self.quoted
         return inner
 
@@ -95,29 +97,33 @@ class _Translator(ast.NodeTransformer):
             if isinstance(node, ast.Lambda):
                 raise self.refusal("lambda")
             try:
-                return eval(ast.unparse(node), {**self.scope, **ROW_WISE, **_CONSTANTS})
+                if self.uses_column(node):
+                    raise ValueError("it names a column of the data, which comes before a variable of that name.")
+                return eval(ast.unparse(node), dict(ChainMap(_CONSTANTS, ROW_WISE, dict(self.scope))))
             except Exception as error:
                 raise ValueError(f"In `{self.text}`, `{ast.unparse(node)}` must be a constant: {error}") from error
 
         return [value(node) for node in args], {str(word.arg): value(word.value) for word in keywords}
 
     def uses_column(self, tree: ast.AST) -> bool:
-        names = (self.quoted.get(node.id, node.id) for node in ast.walk(tree) if isinstance(node, ast.Name))
-        return any(name in self.source.columns for name in names)
+        nodes = list(ast.walk(tree))
+        called = {node.func for node in nodes if isinstance(node, ast.Call)}
+        names = (node.id for node in nodes if isinstance(node, ast.Name) and node not in called)
+        return any(self.quoted.get(name, name) in self.data.columns for name in names if name not in _CONSTANTS)
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         name = self.quoted.get(node.id, node.id)
-        if name not in self.source.columns:
+        if name not in self.data.columns:
             value = _CONSTANTS.get(name, self.scope.get(name))
             if np.isscalar(value) or isinstance(value, type):
                 return self.constant(value)
-            column(name, self.source)
+            column(name, self.data)
         if name not in self.columns:
             self.columns.append(name)
         return ast.Name(f"_{self.columns.index(name)}")
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
-        if (dotted := ast.unparse(node)) in self.source.columns:  # such as Sepal.Length
+        if (dotted := ast.unparse(node)) in self.data.columns:  # such as Sepal.Length
             return self.visit(ast.Name(dotted))
         if dotted.startswith("np."):
             return self.constant(self.options([node], [])[0][0])
@@ -164,13 +170,8 @@ class _Translator(ast.NodeTransformer):
             raise ValueError(f'Take `{self.text}` out of the formula, and pass offset="{ast.unparse(x)}".')
         if called in _IN_PLACE_OF or (called in ("max", "min") and len(node.args) > 1):
             raise ValueError(f"`{self.text}` is not available: {_IN_PLACE_OF.get(called, f'write p{called}()')}.")
-        raw = [word for word in node.keywords if word.arg == "raw"]
-        node.keywords = [word for word in node.keywords if word not in raw]
-        if called == "poly" and self.options([], raw)[1].get("raw"):
-            args, options = self.options(node.args[1:], node.keywords)
-            return _call("_raw", self.visit(x), *map(self.constant, [*args, *options.values()]))
         if called in BASES:
-            return _call(self.constant(self.learn(node)).id, _call("_array", self.visit(x)))
+            return _call(self.constant(self.basis(node)[0]).id, _call("_array", self.visit(x)))
         if name in STATISTICS:
             return self.constant(self.learn(node))
         if called.removeprefix("np.") in ROW_WISE:
@@ -178,9 +179,13 @@ class _Translator(ast.NodeTransformer):
         if not isinstance(node.func, ast.Attribute) or called.startswith("np."):
             raise self.refusal(called)
         method = self.visit(node.func)
-        args, options = self.options(node.args, node.keywords)
-        words = [ast.keyword(key, self.constant(value)) for key, value in options.items()]
-        return ast.Call(method, [self.constant(value) for value in args], words)
+
+        def argument(node: ast.expr) -> ast.expr:
+            row_wise = name in ("between", "clip", "pow") and self.uses_column(node)
+            return self.visit(node) if row_wise else self.constant(self.options([node], [])[0][0])
+
+        words = [ast.keyword(word.arg, argument(word.value)) for word in node.keywords]
+        return ast.Call(method, list(map(argument, node.args)), words)
 
     def function(self, name: str, node: ast.Call) -> ast.expr:
         args = [self.visit(arg) for arg in node.args]
@@ -196,6 +201,15 @@ class _Translator(ast.NodeTransformer):
             return node.func.attr, node.func.value, node.args
         return (ast.unparse(node.func).removeprefix("np."), (node.args or [ast.Constant(None)])[0], node.args[1:])
 
+    def basis(self, node: ast.Call) -> tuple[Any, int]:
+        """The function that gives the columns of a call such as poly(x, 3), and the number of the first."""
+        raw = [word for word in node.keywords if word.arg == "raw" and ast.unparse(node.func) == "poly"]
+        node.keywords = [word for word in node.keywords if word not in raw]
+        if not (node.args and self.options([], raw)[1].get("raw")):
+            return self.learn(node), 1
+        args, options = self.options(node.args[1:], node.keywords)
+        return raw_powers(*args, *options.values()), 0
+
     def learn(self, node: ast.Call) -> Any:
         """Make a pass over the rows where the subject is known, and give the learner its tally."""
         name, x, rest = self.learner(node)
@@ -204,19 +218,14 @@ class _Translator(ast.NodeTransformer):
         if ast.unparse(node.func) in ("np.std", "np.var"):
             options.setdefault("ddof", 0)
         try:
-            count = partial(_tally, subject, degree_needed(name, args, options))
-            tally = self.source.read(list(subject.columns)).total(count, self.add_tallies)
-            if not len(tally.values):
-                raise ValueError("there are no rows with a finite value")
-            learner: Callable = BASES.get(name) or STATISTICS[name]
-            return learner(tally, *args, **options)
+            tally = tally_of(subject, self.data, degree_needed(name, args, options))
+            if tally.origin is None:
+                return (BASES | STATISTICS)[name](tally, *args, **options)
+            if name not in ("min", "max", "mean", "median", "quantile"):
+                raise ValueError("turn the times into numbers first, as in (t - t.min()).dt.days")
+            return tally.origin + np.timedelta64(round(STATISTICS[name](tally, *args, **options)), "us")
         except (TypeError, ValueError, IndexError) as error:
             raise ValueError(f"`{self.text}` cannot be computed: {error}.") from error
-
-    def add_tallies(self, left: Tally, right: Tally) -> Tally:
-        if len(left.values) > MAX_DISTINCT and not self.source.in_memory:
-            raise ValueError(f"quantiles of over {MAX_DISTINCT:,} distinct values need too much memory: give knots=")
-        return left + right
 
     def refusal(self, what: str) -> ValueError:
         return ValueError(
@@ -227,9 +236,3 @@ class _Translator(ast.NodeTransformer):
 
 def _call(function: str, *args: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(function), list(args), [])
-
-
-def _tally(subject: Expression, degree: int | None, chunk: Chunk) -> Tally:
-    rows = complete_rows(chunk)[0]
-    x = np.asarray(subject(rows), float) if len(rows[subject.columns[0]]) else np.empty(0)
-    return Tally.of(x[np.isfinite(x)], degree)

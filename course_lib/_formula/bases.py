@@ -5,81 +5,16 @@ Each is learnt once, from all the training rows, and replayed on new data. A lea
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.linalg import eigh_tridiagonal, qr
+from scipy.linalg import qr
 
-Array = np.ndarray
+from course_lib._formula.rows import Array
+from course_lib._formula.tally import Tally
+
 MAX_DEGREE = 30
-
-
-@dataclass(frozen=True)
-class Tally:
-    """The distinct values of a column, in order, and how often each occurs. Tallies of chunks add."""
-
-    values: Array
-    counts: Array
-
-    @classmethod
-    def of(cls, x: Array, degree: int | None = None) -> "Tally":
-        """Given `degree`, a long tally shrinks to a few points with the same extremes and the same sums of
-        powers up to 2 * degree + 1: the nodes and weights of Gaussian quadrature."""
-        tally = cls(*np.unique(x, return_counts=True))
-        if degree is None or len(tally.values) <= 4096:
-            return tally
-        shifts, norms = tally.recurrence(degree + 1)
-        nodes, vectors = eigh_tridiagonal(shifts, norms[1:-1])
-        weights = len(x) * vectors[0] ** 2
-        return cls(np.r_[tally.values[0], nodes, tally.values[-1]], np.r_[0, weights, 0])
-
-    def __add__(self, other: "Tally") -> "Tally":
-        values, counts = np.r_[self.values, other.values], np.r_[self.counts, other.counts]
-        order = values.argsort(kind="stable")  # merges two sorted runs in linear time
-        values = values[order]
-        first = np.flatnonzero(np.diff(values, prepend=-np.inf))
-        return Tally(values[first], np.add.reduceat(counts[order], first) if len(first) else counts)
-
-    def sum(self) -> float:
-        return self.counts @ self.values
-
-    def mean(self) -> float:
-        return self.sum() / self.counts.sum()
-
-    def var(self, ddof: int = 1) -> float:
-        return self.counts @ (self.values - self.mean()) ** 2 / (self.counts.sum() - ddof)
-
-    def std(self, ddof: int = 1) -> float:
-        return np.sqrt(self.var(ddof))
-
-    def min(self) -> float:
-        return self.values[0]
-
-    def max(self) -> float:
-        return self.values[-1]
-
-    def median(self) -> Array:
-        return self.quantile(0.5)
-
-    def quantile(self, q: Any = 0.5) -> Array:
-        """R's and NumPy's default: linear between the two nearest rows."""
-        ends = np.cumsum(self.counts)
-        position = np.asarray(q) * (ends[-1] - 1)
-        below, above = (self.values[ends.searchsorted(f(position), "right")] for f in (np.floor, np.ceil))
-        return below + (position % 1) * (above - below)
-
-    def recurrence(self, degree: int) -> tuple[Array, Array]:
-        """The a and b of orthonormal polynomials: b[k+1] P[k+1] = (x - a[k]) P[k] - b[k] P[k-1]."""
-        shifts, norms = np.zeros(degree), np.full(degree + 1, np.sqrt(self.counts.sum()))
-        before, now = np.zeros(len(self.values)), np.full(len(self.values), 1 / norms[0])
-        for k in range(degree):
-            shifts[k] = self.counts @ (self.values * now**2)
-            after = (self.values - shifts[k]) * now - norms[k] * before
-            norms[k + 1] = np.sqrt(self.counts @ after**2)
-            before, now = now, after / norms[k + 1]
-        return shifts, norms
 
 
 def poly(tally: Tally, degree: int = 1) -> Callable:
@@ -100,6 +35,17 @@ def _polynomials(shifts: Array, norms: Array, x: Array) -> Array:
     for k, shift in enumerate(shifts):
         P[k + 2] = ((x - shift) * P[k + 1] - norms[k] * P[k]) / norms[k + 1]
     return P[2:]
+
+
+def raw_powers(degree: int = 1) -> Callable:
+    """R's `poly` with `raw = TRUE`."""
+    if degree not in range(1, MAX_DEGREE + 1):
+        raise ValueError(f"poly cannot be computed: choose a degree from 1 to {MAX_DEGREE}.")
+    return partial(_powers, int(degree))
+
+
+def _powers(degree: int, x: Array) -> Array:
+    return x ** np.arange(1, degree + 1)[:, None]
 
 
 def ns(tally: Tally, df: int = 1, knots: Sequence | None = None, boundary_knots: Sequence | None = None) -> Callable:

@@ -1,5 +1,6 @@
 """One factor of a formula, such as ``log(carat)``: code that gives a value for each complete row of a chunk."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from formulaic.transforms import TRANSFORMS
 
-from course_lib.fitting.sources import Chunk
+from course_lib._formula.rows import Chunk, is_numeric, plain
 
 ROW_WISE: dict[str, Any] = {name: f for name, f in vars(np).items() if isinstance(f, np.ufunc) and not f.signature}
 ROW_WISE |= {"where": np.where, "clip": np.clip, "round": np.round, "I": lambda x: x}
@@ -24,59 +25,34 @@ class Expression:
     code: str = "_0"
     constants: dict[str, Any] = field(default_factory=dict)
     coding: dict[str, Any] | None = None  # the options of C(), which makes categories of any values
+    basis: Callable | None = None  # turns the value into several columns. That is left until they are needed.
+    first: int = 1  # the number in the name of the first of those
 
     def __call__(self, chunk: Chunk) -> Any:
-        if self.code == "_0":
+        if self.code == "_0" and self.basis is None:
             return chunk[self.columns[0]]
-        names = {f"_{i}": _operand(chunk[name]) for i, name in enumerate(self.columns)}
+        # Arithmetic on plain numbers needs nothing of pandas, which would cost more than a small fit does.
+        bare = all(name[0] == "_" for name in _compiled(self.code).co_names)
+        bare = bare and all(isinstance(x := chunk[name].dtype, np.dtype) and x.kind in "iuf" for name in self.columns)
+        names = {
+            f"_{i}": np.asarray(chunk[name].values, float) if bare else _operand(chunk[name])
+            for i, name in enumerate(self.columns)
+        }
         try:
             with np.errstate(all="ignore"):  # log(0) and its like are counted and reported by the caller
-                return eval(_compiled(self.code), {**_HELPERS, **self.constants, **names})
+                value = eval(_compiled(self.code), _HELPERS, self.constants | names)
+                return np.asarray(value, float) if self.basis else value
         except (TypeError, ValueError, AttributeError, KeyError, IndexError) as error:
             raise ValueError(f"`{self.text}` cannot be computed, so check its columns' types: {error}") from error
 
 
-def complete_rows(chunk: Chunk) -> tuple[Chunk, np.ndarray | None]:
-    """The rows without a missing value, and a mask of them. The mask is None if all are complete."""
-    missing = [gaps for x in chunk.values() if (gaps := _missing(x)) is not None]
-    if not missing:
-        return chunk, None
-    kept = ~np.logical_or.reduce(missing)
-    return {name: pd.Series(x.array[kept], copy=False) for name, x in chunk.items()}, kept
-
-
-def _missing(x: pd.Series) -> np.ndarray | None:
-    if isinstance(x.dtype, pd.CategoricalDtype):
-        gaps = x.array.codes < 0
-    elif x.dtype.kind == "f":  # nullable and Arrow floats can hold NaN as well as NA
-        gaps = np.isnan(x.to_numpy() if isinstance(x.dtype, np.dtype) else x.to_numpy(float, na_value=np.nan))
-    else:
-        gaps = np.asarray(pd.isna(x.array))
-    return gaps if gaps.any() else None
-
-
-def is_numeric(x: pd.Series) -> bool:
-    """Whether these are numbers or booleans, however they are stored."""
-    if x.dtype.kind != "O" or isinstance(x.dtype, pd.CategoricalDtype):
-        return x.dtype.kind in "biuf"
-    numeric = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
-    return pd.api.types.infer_dtype(x) in numeric
-
-
-def plain_pandas(x: pd.Series) -> pd.Series:
-    """A category that Arrow holds, as an ordinary one with the same order."""
-    if isinstance(x.dtype, pd.ArrowDtype) and hasattr(x.dtype.pyarrow_dtype, "index_type"):
-        return x.array.__arrow_array__().to_pandas().set_axis(x.index)
-    return x
-
-
 def _operand(x: pd.Series) -> pd.Series:
     """A column's values, whatever their storage: in an int8, 100 * 100 would be 16."""
-    if isinstance((x := plain_pandas(x)).dtype, pd.CategoricalDtype):
-        x = x.astype(x.dtype.categories.dtype)
+    if isinstance((x := plain(x)).dtype, pd.CategoricalDtype):
+        x = plain(x.astype(x.dtype.categories.dtype))
     if is_numeric(x):
         return x.astype(bool if pd.api.types.infer_dtype(x) == "boolean" else float)
-    return x.dt.as_unit("us") if x.dtype.kind in "mM" and isinstance(x.dtype, np.dtype) else x
+    return x.dt.as_unit("us") if x.dtype.kind in "mM" else x
 
 
 def _number(x: Any) -> Any:
@@ -91,15 +67,7 @@ def _ranked(x: Any) -> Any:
     return x
 
 
-def _raw_powers(x: Any, degree: int = 1) -> np.ndarray:
-    return np.asarray(x, float) ** np.arange(1, degree + 1)[:, None]
-
-
-_HELPERS = {f"_{name}": f for name, f in ROW_WISE.items()} | {
-    "_number": _number,
-    "_ranked": _ranked,
-    "_raw": _raw_powers,
-}
+_HELPERS = {f"_{name}": f for name, f in ROW_WISE.items()} | {"_number": _number, "_ranked": _ranked}
 _HELPERS |= {"_array": partial(np.asarray, dtype=float), "__builtins__": {"__import__": __import__}}
 
 

@@ -1,7 +1,7 @@
 """The summary of a fit: text in a terminal, a table in a notebook."""
 
 from html import escape
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -68,6 +68,62 @@ class Summary(str):
 
     def _repr_html_(self) -> str:
         return self._html
+
+
+def title(fit: Any) -> str:
+    if hasattr(fit, "sigma"):
+        return "Linear model"
+    return f"{fit.family.name[0].upper()}{fit.family.name[1:].replace('_', ' ')} GLM with {fit.link.name} link"
+
+
+def summary(fit: Any) -> Summary:
+    model, letter = fit._model, "z" if fit.df_test == np.inf else "t"
+    table = fit.table().iloc[:, :4]
+    table.columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
+    extras = "".join(f", {key} {model.text(key)}" for key in ("weights", "offset") if model.text(key))
+    dropped = f" ({fit.n_dropped:,} more dropped for missing values)" if fit.n_dropped else ""
+    above = [f"{title(fit)}: {fit.formula}{extras}", f"Rows: {fit.nobs:,}{dropped}"]
+    if model.levels_of_response:
+        failure, success = model.levels_of_response
+        above.append(f"Success: {model.text('y')} is {success!r}, and not {failure!r}")
+    if fit.n_clusters:
+        above.append(f"Standard errors: clustered by {model.text('cluster')}, in {fit.n_clusters:,} clusters")
+    elif fit.cov:
+        above.append(f"Standard errors: robust ({fit.cov})")
+    if not hasattr(fit, "sigma"):
+        return Summary.of(above, table, [*_glm_lines(fit), *fit.doubts])
+    kind = "Weighted residuals" if model.text("weights") else "Residuals"
+    sample = f" of a sample of {fit._quartile_rows:,} rows" if fit._quartile_rows < fit.nobs else ""
+    five = zip(("min", "1Q", "median", "3Q", "max"), fit._quartiles, strict=True)
+    above.append(f"{kind}{sample}: " + ", ".join(f"{name} {number(value)}" for name, value in five))
+    return Summary.of(above, table, [*_lm_lines(fit), *fit.doubts])
+
+
+def _glm_lines(fit: Any) -> list[str]:
+    how = "estimated" if fit.family.has_dispersion else f"fixed; Pearson's estimate is {number(fit.pearson_dispersion)}"
+    return [
+        *([] if fit.theta is None else [f"Theta: {number(fit.theta, 5)} (estimated)"]),
+        f"Dispersion: {number(fit.dispersion, 5)} ({how})",
+        f"Null deviance: {number(fit.null_deviance, 5)} on {fit.df_null:,} degrees of freedom",
+        f"Residual deviance: {number(fit.deviance, 5)} on {fit.df_resid:,} degrees of freedom",
+        f"AIC: {number(fit.aic, 5) if fit.family.log_likelihood else 'none, since the family has no likelihood here'}",
+        f"IRLS iterations: {fit.iterations}",
+    ]
+
+
+def _lm_lines(fit: Any) -> list[str]:
+    lines = [f"Residual standard error: {number(fit.sigma)} on {fit.df_resid:,} degrees of freedom"]
+    if (df := fit.df_null - fit.df_resid) and fit.null_deviance:
+        lines.append(f"R-squared: {fit.r_squared:.4f}, adjusted R-squared: {fit.adj_r_squared:.4f}")
+        f, p = fit._f_test() if df < fit.df_test + 1 or not fit.n_clusters else (np.nan, np.nan)
+        if not (fit.cov and np.isnan(f)):
+            lines.append(
+                f"{'Robust ' if fit.cov else ''}F-statistic: {number(f)} on {df:,} and {fit.df_test:,} "
+                f"degrees of freedom, p-value: {p_value(p)}"
+            )
+    if fit.df_resid and fit.deviance < 1e-26 * fit.null_deviance:
+        lines.append("The fit is exact, so the standard errors and tests show nothing but rounding.")
+    return lines
 
 
 def _paragraphs(lines: list[str]) -> str:

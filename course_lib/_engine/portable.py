@@ -1,0 +1,15 @@
+"""A base for dataclasses that hold functions, so that a fit with a family of the reader's own can be pickled."""
+
+import pickle
+from typing import Any
+
+
+class Portable:
+    def __reduce__(self) -> tuple:
+        import cloudpickle  # pickle itself refuses a lambda
+
+        return _rebuilt, (type(self), cloudpickle.dumps(vars(self)))
+
+
+def _rebuilt(kind: type, fields: bytes) -> Any:
+    return kind(**pickle.loads(fields))

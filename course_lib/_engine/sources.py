@@ -1,0 +1,216 @@
+"""Where chunks of rows come from.
+
+All that a fit asks of its data is: apply this function to each chunk, and add up the results.
+Memory, Parquet, Polars and Dask differ only in how they do that. Each library is imported by whoever uses it.
+"""
+
+import operator
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial, reduce
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from course_lib._engine.conversions import from_arrow, from_polars
+from course_lib._engine.threads import ONE_BLAS_THREAD, Progress, in_threads
+from course_lib._formula.rows import Chunk
+
+CHUNK_ROWS = 2**19
+
+
+class Source:
+    """The user's data. A subclass has `each(columns, function)`, which yields the result for each chunk in order."""
+
+    columns: list[str]
+    in_memory = True
+    small = False  # whether a stream is worth keeping in memory, if it turns out to have few rows
+
+    def __init__(self, data: Any) -> None:
+        self.data, self.progress = data, Progress()
+        self.columns = self.names()
+
+    def names(self) -> list[str]:
+        return [str(name) for name in self.data.columns]
+
+    def each(self, columns: list[str], function: Callable) -> Iterable:
+        raise NotImplementedError
+
+    def head(self, columns: list[str], function: Callable) -> Any:
+        """The result for some first rows."""
+        return next(iter(self.each(columns, function)))
+
+    def needed(self, columns: list[str]) -> list[str]:
+        for name in columns:
+            if self.columns.count(name) > 1:
+                raise ValueError(f"The data has more than one column called `{name}`: rename them.")
+        return columns or self.columns[:1]
+
+    def total(self, columns: list[str], function: Callable, add: Callable = operator.add) -> Any:
+        """One pass: the sum of `function(chunk)` over the chunks of these columns."""
+        return reduce(add, self.progress.through(self.each(self.needed(columns), function)))
+
+
+@contextmanager
+def opened(data: Any) -> Iterator[Source]:
+    source = _source(data)
+    try:
+        with ONE_BLAS_THREAD:
+            yield source
+    finally:
+        source.progress.close()
+
+
+def _source(data: Any) -> Source:
+    if isinstance(data, pd.Series):  # one row
+        data = data.to_dict()
+    if isinstance(data, Mapping):  # of columns, or of one row's values
+        data = pd.DataFrame(data if any(map(np.ndim, data.values())) else [data])
+    for module, kind, source in _KINDS:
+        if isinstance(data, getattr(sys.modules.get(module), kind, ())):
+            return source(data)
+    paths = data if isinstance(data, list | tuple) else [data]
+    if not all(isinstance(path, str | os.PathLike | list) for path in paths):
+        raise ValueError(
+            f"`data` is of type {type(data).__name__}: give a pandas, Polars or Dask frame, "
+            "an Arrow table, or the path of Parquet files."
+        )
+    return _Parquet(data)
+
+
+def compose(outer: Callable, inner: Callable, value: Any) -> Any:
+    return outer(inner(value))
+
+
+def _slices(rows: int) -> list[slice]:
+    return [slice(start, start + CHUNK_ROWS) for start in range(0, max(rows, 1), CHUNK_ROWS)]
+
+
+def _chunks(frame: pd.DataFrame, labels: list) -> list[Chunk]:
+    whole = {str(label): frame[label] for label in labels}
+    if len(frame) <= CHUNK_ROWS:
+        return [whole]
+    return [{name: x.iloc[rows] for name, x in whole.items()} for rows in _slices(len(frame))]
+
+
+class _Pandas(Source):
+    def names(self) -> list[str]:
+        self.labels = self.data.columns.tolist()  # a column may be named by a number
+        return list(map(str, self.labels))
+
+    def labelled(self, columns: list[str]) -> list:
+        return [self.labels[self.columns.index(name)] for name in columns]
+
+    def each(self, columns: list[str], function: Callable) -> Iterable:
+        return in_threads(function, _chunks(self.data, self.labelled(columns)))
+
+
+class _Arrow(Source):
+    def names(self) -> list[str]:
+        return self.data.column_names
+
+    def each(self, columns: list[str], function: Callable) -> Iterable:
+        parts = [self.data.select(columns)[rows] for rows in _slices(len(self.data))]
+        return in_threads(partial(compose, function, from_arrow), parts)
+
+
+class _Polars(Source):
+    def each(self, columns: list[str], function: Callable) -> Iterable:
+        frame = type(self.data)([self.data[name] for name in columns])
+        return in_threads(partial(compose, function, from_polars), [frame[rows] for rows in _slices(len(frame))])
+
+
+class _Query(Source):
+    in_memory = False
+
+    def names(self) -> list[str]:
+        with _reading():
+            return self.data.collect_schema().names()
+
+    def select(self, columns: list[str]) -> Any:
+        return self.data.select(sys.modules["polars"].selectors.by_name(columns))
+
+    def head(self, columns: list[str], function: Callable) -> Any:
+        with _reading():
+            return function(from_polars(self.select(columns).head(CHUNK_ROWS // 4).collect(engine="streaming")))
+
+    def each(self, columns: list[str], function: Callable) -> Iterator:
+        query = self.select(columns)
+        with _reading():
+            # The empty frame is there so that a query without rows still has a chunk.
+            batches = chain([query.clear().collect()], query.collect_batches(chunk_size=CHUNK_ROWS))
+            yield from in_threads(partial(compose, function, from_polars), batches)
+
+
+class _Parquet(Source):
+    in_memory = False
+
+    def names(self) -> list[str]:
+        from course_lib._engine.parquet import Files
+
+        self.files = Files(self.data)
+        self.small = self.files.bytes < 2**28
+        return self.files.columns
+
+    def each(self, columns: list[str], function: Callable) -> Iterable:
+        return in_threads(lambda part: function(from_arrow(*part)), self.files.batches(columns, CHUNK_ROWS))
+
+
+class _Dask(_Pandas):
+    in_memory = False
+
+    def head(self, columns: list[str], function: Callable) -> Any:
+        return next(self.each(columns, function, 1))
+
+    def each(self, columns: list[str], function: Callable, partitions: int | None = None) -> Iterator:
+        import dask
+
+        distributed, labels = sys.modules.get("distributed"), self.labelled(columns)
+        try:
+            client = distributed and distributed.default_client()
+        except ValueError:  # no cluster, so Dask's threads do the work
+            client = None
+        paths = [step.path for step in self.data.expr.walk() if type(step).__name__.startswith("ReadParquet")]
+        with _reading(paths):
+            parts = self.data[labels].to_delayed()[:partitions]
+            tasks = [dask.delayed(_in_partition)(part, function) for part in parts]
+            # The scheduler reruns the tasks of a lost worker. Adding in order keeps even the rounding the same.
+            results = deque(client.compute(tasks) if client else dask.compute(*tasks))
+            while results:
+                yield from results.popleft().result() if client else results.popleft()
+
+
+def _in_partition(partition: pd.DataFrame, function: Callable) -> list:
+    return list(map(function, _chunks(partition, list(partition.columns))))
+
+
+_KINDS = [
+    ("pandas", "DataFrame", _Pandas),
+    ("polars", "DataFrame", _Polars),
+    ("polars", "LazyFrame", _Query),
+    ("pyarrow", "Table", _Arrow),
+    ("pyarrow", "RecordBatch", _Arrow),
+    ("dask.dataframe", "DataFrame", _Dask),
+]
+
+
+@contextmanager
+def _reading(paths: Iterable = ()) -> Iterator[None]:
+    """Polars and Dask say that some file is corrupt, but not which. Where the `paths` are known, find it."""
+    kinds = ("polars.exceptions", "PolarsError"), ("pyarrow", "ArrowException")
+    errors = tuple(getattr(sys.modules.get(module), name, OSError) for module, name in kinds) + (OSError,)
+    try:
+        yield
+    except errors as error:
+        if local := [path for path in paths if "://" not in str(path)]:
+            files = _Parquet(local).files
+            deque(files.batches(files.columns, CHUNK_ROWS), maxlen=0)
+        raise ValueError(
+            f"The data could not be read, so check its files and columns: {error}\n"
+            "Given the paths of Parquet files in place of a query, `lm` names the file at fault."
+        ) from error

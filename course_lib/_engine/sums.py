@@ -1,0 +1,222 @@
+"""Products with Z, without its dummies: Z @ gamma, Z'u, Z'WZ, z'Vz for each row, and Z'u for each cluster.
+
+A dummy column times anything is the sum of that thing over the rows of one level. So every entry of Z'WZ
+that involves a category is a sum by cell, which one sweep over the rows finds for all cells at once.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from course_lib._engine.design import BLOCK_ROWS, ONE, Block, Design
+from course_lib._formula.rows import Array, Labels, Rows
+
+Sums = dict[Any, Any]
+_ONES, _ROWS = np.ones(BLOCK_ROWS), np.arange(BLOCK_ROWS + 1, dtype=np.int32)
+
+
+def add(total: Sums, more: Sums) -> Sums:
+    """Sums add: those of a table are the sums of those of its chunks. Updates and returns `total`."""
+    for key, value in more.items():
+        total[key] = total[key] + value if key in total else value
+    return total
+
+
+def _times(w: Any, block: Block, *numbers: int) -> Any:
+    """w times these numbers of the block, without multiplying by the constant 1."""
+    for number in numbers:
+        if number != ONE:
+            w = block.numbers[number] if np.ndim(w) == 0 and w == 1 else w * block.numbers[number]
+    return w
+
+
+def _by_cell(cell: Array | None, size: int, values: Any, n: int) -> Array:
+    """The sum of the values in each cell: `np.bincount(cell, values, size)`.
+
+    `bincount` holds Python's lock for most of its work, so threads would wait for each other. The row sums of a
+    sparse matrix with one entry a column are the same numbers, and need no lock.
+    """
+    if np.ndim(values) == 0:
+        return values * _by_cell(cell, size, _ONES[:n], n)
+    if cell is None:
+        return values.sum(keepdims=True)
+    if n < 2**15:  # too few to repay setting up the matrix
+        return np.bincount(cell, values, size)
+    return sparse.csc_array((values, cell, _ROWS[: n + 1]), shape=(size, n)) @ _ONES[:n]
+
+
+@dataclass(frozen=True)
+class Bordered:
+    """A symmetric matrix whose last block is `diagonal`. `border` holds all its other rows."""
+
+    border: Array
+    diagonal: Array
+
+    def __matmul__(self, B: Array) -> Array:
+        if not len(self.diagonal):
+            return self.border @ B
+        r = len(self.border)
+        return np.concatenate([self.border @ B, self.border[:, r:].T @ B[:r] + (self.diagonal * B[r:].T).T])
+
+    def columns(self, last: Array) -> Array:
+        """The columns of the border, and then these of the last block."""
+        more = np.zeros((self.border.shape[1], len(last)))
+        more[: len(self.border)] = self.border[:, last]
+        more[last, np.arange(len(last))] = self.diagonal[last - len(self.border)]
+        return np.hstack([self.border.T, more])
+
+
+class Products:
+    """Collects the sums of a design block by block, and arranges their totals as Z'WZ and Z'u."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self.plain = design, design.plain
+        self.sizes = [design.size(bundle) for bundle in design.bundles]
+        self.pairs = list(combinations_with_replacement(sorted(design.pieces, key=lambda p: p.bundle), 2))
+        self.sides = sorted({(piece.bundle, piece.number) for piece in design.pieces})
+        # (s, t, a, b) is the sum of w * a * b for each cell of bundle s crossed with bundle t.
+        keys = {_key(left.bundle, right.bundle, left.number, right.number) for left, right in self.pairs}
+        keys |= {_key(s, s, a, b) for s, a in self.sides for b in range(design.plain)}
+        # A bundle's own sums are the margins of any cross-tab that it is part of.
+        crossed = [key for key in sorted(keys) if key[0] != key[1]]
+        self.margins = {(key[side], key[side], *key[2:]): (key, 1 - side) for key in crossed for side in (0, 1)}
+        self.keys = sorted(keys - self.margins.keys())
+
+    def _crossed(self, block: Block, s: int, t: int) -> Any:
+        cells: Any = block.cells
+        return cells[s] if s == t else cells[s] * self.sizes[t] + cells[t]
+
+    def gram_sums(self, block: Block, w: Any) -> Sums:
+        """The sums behind Z'WZ. The weights may be one number for all rows."""
+        plain, n = block.numbers[: self.plain], block.numbers.shape[1]
+        weighted = plain if np.ndim(w) == 0 and w == 1 else plain * w
+        sums: Sums = {"plain": np.dot(weighted, plain.T)}
+        cells = {(s, t): self._crossed(block, s, t) for s, t in {key[:2] for key in self.keys}}
+        for s, t, a, b in self.keys:
+            values = weighted[b] if a == ONE and 0 <= b < self.plain else _times(w, block, a, b)
+            sums[s, t, a, b] = _by_cell(cells[s, t], self.sizes[s] * (self.sizes[t] if s != t else 1), values, n)
+        return sums
+
+    def score_sums(self, block: Block, u: Array) -> Sums:
+        """The sums behind Z'u."""
+        sums: Sums = {"plain score": np.dot(block.numbers[: self.plain], u)}
+        for s, a in self.sides:
+            sums[s, a] = _by_cell(block.cells[s], self.sizes[s], _times(u, block, a), len(u))
+        return sums
+
+    def gram(self, sums: Sums) -> Bordered:
+        """Z'WZ."""
+        q, r, plain = self.design.width, self.design.narrow, self.plain
+        sums = sums | {
+            own: sums[key].reshape(self.sizes[key[0]], -1).sum(axis) for own, (key, axis) in self.margins.items()
+        }
+        diagonal: Array = np.zeros(0)
+        half = np.zeros((r, q))  # the first r columns of the border are half + half'
+        half[:plain, :plain] = sums["plain"] / 2
+        for left, right in self.pairs:
+            table = sums[_key(left.bundle, right.bundle, left.number, right.number)]
+            rows, columns = left.columns if left.bundle == right.bundle else left.columns[:, None], right.columns
+            if left is right and columns[0] >= r:
+                diagonal = np.bincount(columns - r, table, q - r)
+            else:
+                entries = columns * q + rows if left.columns[0] >= r else rows * q + columns
+                np.add.at(half.ravel(), entries.ravel(), table / 2 if left is right else table)
+        for piece in self.design.pieces:
+            for b in range(plain):
+                half[b] += np.bincount(piece.columns, sums[_key(piece.bundle, piece.bundle, piece.number, b)], q)
+        half[:, :r] += half[:, :r].T.copy()
+        return Bordered(half, diagonal)
+
+    def score(self, sums: Sums) -> Array:
+        """Z'u."""
+        score = np.zeros(self.design.width)
+        score[: self.plain] = sums["plain score"]
+        for piece in self.design.pieces:
+            score += np.bincount(piece.columns, sums[piece.bundle, piece.number], len(score))
+        return score
+
+    def linear(self, gamma: Array) -> Sums:
+        """The tables with which `times` finds Z @ gamma: a coefficient for each cell of a bundle and each number."""
+        tables: Sums = {"plain": gamma[: self.plain]}
+        for piece in self.design.pieces:
+            add(tables, {(piece.bundle, piece.number): gamma[piece.columns]})
+        return tables
+
+    def eta(self, rows: Rows, block: Block, tables: Sums) -> Array:
+        total = self.times(block, tables)
+        return np.add(total, rows.offset, out=total) if "offset" in rows.of else total
+
+    def times(self, block: Block, tables: Sums) -> Array:
+        plain = block.numbers[: self.plain]
+        total = tables["plain"][0] * plain[0] if self.plain == 1 else np.dot(tables["plain"], plain)
+        for s, a in self.sides:
+            total += _times(_look_up(tables[s, a], block.cells[s]), block, a)
+        return total
+
+    def quadratic(self, V: Array) -> Sums:
+        """The tables with which `form` finds z'Vz for each row z."""
+        tables: Sums = {}
+        for left, right in self.pairs:
+            rows = left.columns if left.bundle == right.bundle else left.columns[:, None]
+            table = V[rows, right.columns].ravel() * (1 if left is right else 2)
+            add(tables, {_key(left.bundle, right.bundle, left.number, right.number): table})
+        for piece in self.design.pieces:
+            for b in range(self.plain):
+                add(tables, {_key(piece.bundle, piece.bundle, piece.number, b): 2 * V[b, piece.columns]})
+        return {"plain": V[: self.plain, : self.plain].copy(), "cells": tables}
+
+    def form(self, block: Block, tables: Sums) -> Array:
+        plain = block.numbers[: self.plain]
+        total = np.einsum("ji,ji->i", plain, np.dot(tables["plain"], plain))
+        for (s, t, a, b), table in tables["cells"].items():
+            total += _times(_look_up(table, self._crossed(block, s, t)), block, a, b)
+        return np.maximum(total, 0, out=total)
+
+    def by_cluster(self, block: Block, u: Array, cluster: Labels) -> "ByCluster":
+        """Z'u within each cluster."""
+        codes, labels, q = cluster.codes.astype(np.int32), cluster.levels, self.design.width
+        if len(labels) > len(u) // 8:
+            codes, used = pd.factorize(codes)
+            labels = labels[used]
+        entries = [(np.int32(b), u * block.numbers[b]) for b in range(self.plain)]
+        for s, a, columns in self.design.pieces:
+            entries.append((_look_up(columns.astype(np.int32), block.cells[s]), _times(u, block, a)))
+        if (size := len(labels) * q) <= 2 * len(u) * len(entries):
+            first = codes * np.int32(q)
+            scores = sum(_by_cell(first + column, size, values, len(u)) for column, values in entries)
+            scores = sparse.csr_array(np.reshape(scores, (-1, q)))
+        else:
+            columns = np.concatenate([np.broadcast_to(column, len(u)) for column, _ in entries])
+            values = np.concatenate([values for _, values in entries])
+            scores = sparse.csr_array((values, (np.tile(codes, len(entries)), columns)), (len(labels), q))
+        used = np.flatnonzero(_by_cell(codes, len(labels), 1.0, len(u)))
+        return ByCluster([(labels[used], scores[used])])
+
+
+@dataclass(frozen=True)
+class ByCluster:
+    """A row of sums for each cluster, in parts that may share clusters. Parts are merged when they pile up."""
+
+    parts: list[tuple[pd.Index, Any]]
+
+    def __add__(self, other: "ByCluster") -> "ByCluster":
+        both = ByCluster(self.parts + other.parts)
+        piled = sum(scores.nnz for _, scores in both.parts) > 3 * both.parts[0][1].nnz + 2**22
+        return ByCluster([both.merged()]) if piled else both
+
+    def merged(self) -> tuple[pd.Index, Any]:
+        codes, labels = pd.factorize(self.parts[0][0].append([labels for labels, _ in self.parts[1:]]))
+        members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+        return labels, members @ sparse.vstack([scores for _, scores in self.parts], format="csr")
+
+
+def _look_up(table: Array, cell: Array | None) -> Any:
+    return table[0] if cell is None else table.take(cell, mode="wrap")
+
+
+def _key(s: int, t: int, a: int, b: int) -> tuple[int, int, int, int]:
+    return s, t, min(a, b), max(a, b)

@@ -1,0 +1,159 @@
+"""Comparing models: by how much does the deviance fall when terms are added, and is that more than chance?"""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from course_lib._engine.matrix import DesignMatrix, design_matrix
+from course_lib._report.side_by_side import SideBySide
+from course_lib.fitting.irls import first_guess, irls
+from course_lib.fitting.least_squares import least_squares
+from course_lib.fitting.models import response_of
+from course_lib.fitting.results import Fit, LinearFit
+
+
+def anova(*fits: Fit) -> pd.DataFrame:
+    """Test each of some nested models against the one before: a row for each, the smallest first.
+
+    The columns are `df_resid`, `deviance`, `df`, `statistic` and `p`. The statistic is F where the dispersion is
+    estimated, and else chi-squared. If the larger model has robust standard errors, it is Wald's, from those.
+
+    >>> from course_lib import datasets, lm
+    >>> wine = datasets.wine()
+    >>> anova(lm("Price ~ AGST", wine), lm("Price ~ poly(AGST, 2)", wine)).round(3)
+                           df_resid  deviance   df  statistic      p
+    Price ~ AGST                 23     5.735  NaN        NaN    NaN
+    Price ~ poly(AGST, 2)        22     5.733  1.0      0.008  0.931
+    """
+    if len(fits) < 2 or not all(isinstance(fit, Fit) for fit in fits):
+        raise ValueError("Give two or more fits, as in anova(small, large). To test one's terms, use drop1(fit, data).")
+    ordered = sorted(fits, key=lambda fit: -fit.df_resid)
+    largest, tests = ordered[-1], [(np.nan, np.nan, np.nan)]
+    for small, large in pairwise(ordered):
+        _check_nested(small, large)
+        df, fall = small.df_resid - large.df_resid, small.deviance - large.deviance
+        if large.theta is not None:  # each has its own theta, so only their likelihoods can be compared
+            fall = small.aic - large.aic + 2 * df
+        added = list(large.coef.dropna().index.difference(small.coef.dropna().index))
+        if large.cov and len(added) != df:
+            raise ValueError(
+                f"A robust test needs `{large.formula}` to be `{small.formula}` with terms added, such as I(x**2)."
+            )
+        tests.append((df, *(large._wald(added) if large.cov and df else _test(fall, df, largest, largest.dispersion))))
+    rows = [(fit.df_resid, fit.deviance, *test) for fit, test in zip(ordered, tests, strict=True)]
+    return pd.DataFrame(rows, [fit.formula for fit in ordered], ["df_resid", "deviance", "df", "statistic", "p"])
+
+
+def _check_nested(small: Fit, large: Fit) -> None:
+    both = f"`{small.formula}` and `{large.formula}`"
+    if (small.family.name, small.link.name) != (large.family.name, large.link.name):
+        raise ValueError(f"{both} differ in their family or link, so neither is nested in the other: compare the AIC.")
+    if small.nobs != large.nobs:
+        raise ValueError(
+            f"{both} were fitted to different rows, {small.nobs:,} and {large.nobs:,}. "
+            "Drop the rows with a missing value in any column of the larger model, and fit both again."
+        )
+    if not large._model.has_rows_of(small._model):
+        raise ValueError(f"{both} were fitted to different rows, responses or weights: fit both to the same.")
+    if not large._model.spans(small._model):
+        raise ValueError(f"{both} are not nested, for the second cannot give every fit of the first: compare the AIC.")
+
+
+def _test(fall: float, df: int, fit: Fit, phi: float) -> tuple[float, float]:
+    """If df more coefficients are useless, the fall in deviance over phi is chi-squared with df degrees of freedom."""
+    if not df:
+        return np.nan, np.nan
+    if not fit.family.has_dispersion:
+        return max(fall, 0), special.chdtrc(df, max(fall, 0))
+    f = max(fall, 0) / df / phi if phi else np.inf  # an estimate of phi in its place makes that an F
+    return f, special.fdtrc(df, fit.df_resid, f)
+
+
+def drop1(fit: Fit, data: Any) -> pd.DataFrame:
+    """Test each term by fitting the model to `data` again without it. A term stays while an interaction holds it.
+
+    The first row, ``<none>``, is the model itself. The columns are `df`, `deviance`, `aic`, `statistic` and `p`,
+    with the tests of `anova`. As in R, `aic` leaves out a constant that `fit.aic` has, in a linear or negative
+    binomial model: read its differences.
+
+    >>> from course_lib import datasets, lm
+    >>> wine = datasets.wine()
+    >>> drop1(lm("Price ~ AGST + HarvestRain", wine), wine).round(3)
+                  df  deviance     aic  statistic    p
+    <none>       NaN     2.970 -47.255        NaN  NaN
+    AGST         1.0     6.930 -28.077     29.323  0.0
+    HarvestRain  1.0     5.735 -32.808     20.475  0.0
+    """
+    n, p, terms = fit.nobs, fit.nobs - fit.df_resid, fit._model.terms
+    rows = {"<none>": (np.nan, fit.deviance, _aic(fit, fit.deviance, p), np.nan, np.nan)}
+    with design_matrix(fit._model, data, response_of(fit.family)) as X:
+        deviance, _ = _refit(fit, X)
+        if X.n != n or not X.model.has_rows_of(fit._model) or not np.isclose(deviance, fit.deviance, 1e-6):
+            raise ValueError("These are not the rows of the fit: give drop1 the data that the model was fitted to.")
+        for name, term in terms.items():
+            if not term or any(set(term) < set(other) for other in terms.values()):
+                continue
+            rest = [other for other in terms.values() if other != term]
+            deviance, left = _refit(fit, X.with_terms(rest)) if rest else (fit.null_deviance, 0)
+            if fit.cov:
+                own = [column for column in fit._model.names_of(term) if column not in fit.aliased]
+                test = fit._wald(own) if len(own) == p - left > 0 else (np.nan, np.nan)
+            else:  # here R estimates phi from the deviance, and not from Pearson's statistic
+                test = _test(deviance - fit.deviance, p - left, fit, fit.deviance / (fit.df_resid or np.nan))
+            rows[name] = (p - left, deviance, _aic(fit, deviance, left), *test)
+    return pd.DataFrame(rows.values(), list(rows), ["df", "deviance", "aic", "statistic", "p"])
+
+
+def _refit(fit: Fit, X: DesignMatrix) -> tuple[float, int]:
+    """The deviance and the number of coefficients of the same kind of model on X. Any theta stays as it is."""
+    if isinstance(fit, LinearFit):
+        return (linear := least_squares(X)).sse, len(linear.beta)
+    found = irls(X, fit.family, fit.link, first_guess(X, fit.family, fit.link))
+    return found.deviance, len(found.beta)
+
+
+def _aic(fit: Fit, deviance: float, p: int) -> float:
+    """The AIC of a model with this deviance and p coefficients, reckoned from that of `fit`."""
+    n, penalty = fit.nobs, 2 * (p - (fit.nobs - fit.df_resid) - (fit.theta is not None))
+    with np.errstate(all="ignore"):
+        if isinstance(fit, LinearFit):
+            return n * np.log(deviance / n) + 2 * p
+        if not fit.family.weights_repeat:  # the normal family, whose phi is estimated afresh
+            return fit.aic + n * np.log(np.float64(deviance) / fit.deviance) + penalty
+        return fit.aic + np.float64(deviance - fit.deviance) / fit.dispersion + penalty
+
+
+def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
+    """Models side by side: a column for each, with its estimates, their standard errors, and its size and scores.
+
+    The rows are ``(term, "estimate")``, ``(term, "se")`` and, for instance, ``("model", "aic")``. Only the display
+    is rounded.
+
+    >>> from course_lib import datasets, lm
+    >>> wine = datasets.wine()
+    >>> both = compare({"warmth": lm("Price ~ AGST", wine), "and age": lm("Price ~ AGST + Age", wine)})
+    >>> both.loc["AGST"].round(3)
+              warmth  and age
+    estimate   0.635    0.563
+    se         0.151    0.147
+    """
+    if not (isinstance(fits, Mapping) and fits and all(isinstance(fit, Fit) for fit in fits.values())):
+        raise ValueError('Give the fits with their names, as in compare({"small": small, "large": large}).')
+    columns = {}
+    for name, fit in fits.items():
+        column = {}
+        for term, estimate, se in zip(fit.coef.index, fit.coef, fit.se, strict=True):
+            column[term, "estimate"], column[term, "se"] = estimate, se
+        columns[name] = column
+    rows = list(dict.fromkeys(row for column in columns.values() for row in column))
+    for score in ("nobs", "df_resid", "n_clusters", "r_squared", "adj_r_squared", "sigma", "theta", "deviance", "aic"):
+        for name, fit in fits.items():
+            if (value := getattr(fit, score, None)) is not None:
+                columns[name]["model", score] = value
+                rows += [("model", score)] * (rows[-1] != ("model", score))
+    values = {name: [column.get(row, np.nan) for row in rows] for name, column in columns.items()}
+    return SideBySide(values, pd.MultiIndex.from_tuples(rows), dtype=float)

@@ -1,0 +1,53 @@
+"""The negative binomial's theta, by maximum likelihood.
+
+For a given theta, IRLS finds beta. For the means that it gives, a step of Newton's method improves theta.
+The two hardly affect each other, so taking turns soon settles both.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import digamma, polygamma
+
+from course_lib._engine.matrix import DesignMatrix
+from course_lib._formula.rows import Array, Rows
+from course_lib.fitting.families import Family, Link
+from course_lib.fitting.irls import Solution, Start, irls
+
+MAX_TURNS = 50
+
+
+def fit_theta(X: DesignMatrix, family: Family, link: Link, start: Start, poisson: Solution) -> tuple[Family, Solution]:
+    """The family with the best theta, and its fit. Theta stays infinite if the counts vary no more than Poisson's."""
+    assert family.with_theta
+    sums = X.total(partial(_excess, link), poisson.beta)
+    if sums["excess"] <= 1e-8 * sums["mu squared"]:
+        return family, poisson
+    theta, solution = sums["mu squared"] / sums["excess"], poisson  # since Var(y) - mu = mu**2 / theta
+    for turn in range(1, MAX_TURNS + 1):
+        fitted = family.with_theta(theta)
+        solution = irls(X, fitted, link, replace(start, beta=solution.beta, step=0 * solution.beta))
+        sums = X.total(partial(_derivatives, link, theta), solution.beta)
+        # We step in log(theta), so that theta stays positive, and by at most 2.
+        step = sums["slope"] / max(-sums["bend"], abs(sums["slope"]) / 2)
+        if sums["slope"] * step < 1e-16 * start.mean_weight * X.n * max(theta, 1):
+            return fitted, replace(solution, iterations=turn)
+        theta *= np.exp(step)
+    return fitted, replace(solution, iterations=MAX_TURNS, converged=False)
+
+
+def _excess(link: Link, rows: Rows, eta: Array) -> dict:
+    mu = link.mu(eta)
+    return {"excess": rows.sum((rows.y - mu) ** 2 - rows.y), "mu squared": rows.sum(mu**2)}
+
+
+def _derivatives(link: Link, theta: float, rows: Rows, eta: Array) -> dict:
+    """The first and second derivatives of the log-likelihood with respect to log(theta)."""
+    y, mu = rows.y, link.mu(eta)
+    counts = np.unique(y)  # digamma and polygamma, the derivatives of log Gamma, are slow, and the counts are few
+    which = counts.searchsorted(y)
+    first = (digamma(counts + theta) - digamma(theta))[which] - np.log1p(mu / theta) + (mu - y) / (mu + theta)
+    second = (polygamma(1, counts + theta) - polygamma(1, theta))[which]
+    second += mu / (theta * (mu + theta)) - (mu - y) / (mu + theta) ** 2
+    return {"slope": theta * rows.sum(first), "bend": theta * rows.sum(first + theta * second)}
