@@ -4,14 +4,13 @@ import json
 import runpy
 from pathlib import Path
 
-import formulaic
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
-from course_lib import datasets, glm, lm
+from course_lib import datasets, families, glm, lm
 from course_lib.datasets.simulated_car import FIGURES, with_model_columns
 
 pytestmark = pytest.mark.skipif(not datasets.downloaded("car"), reason="needs the real dataCar: run `course data car`")
@@ -65,10 +64,10 @@ def findings(cars, fits):
     smeared = geometric * claims.numclaims * np.average(claims.cost / geometric, weights=claims.numclaims)
     by_gender = claims.groupby("gender").claimcst0.sum()
     value_class = with_model_columns(cars)["value_class"]
-    X = formulaic.model_matrix(RISK, cars)
-    sandwich = np.sum(((y - mu) * (X @ fits["rate"].vcov["agecat"])) ** 2)
+    sandwich = glm(f"numclaims ~ {RISK}", cars, "poisson", offset="log(exposure)", cov="HC0")
     offset, free = held_out(cars, f"clm ~ {RISK}", "log(exposure)"), held_out(cars, f"clm ~ {RISK} + log(exposure)")
     gains = fits["logistic"].null_deviance - np.array([held_out(cars, "clm ~ log(exposure)")[1], offset[1], free[1]])
+    tweedie = glm(f"I(claimcst0 / exposure) ~ {COST}", cars, families.tweedie(1.5), weights="exposure")
     return {
         "calibration": ([offset[0], free[0]], 0.15),
         "held-out gains": (gains, 0.15),
@@ -79,7 +78,7 @@ def findings(cars, fits):
         "AIC of the value classes": (fits["classes"].aic - fits["rate"].aic, 0.35),
         "claims by value": (y.groupby(value_class).sum() / pd.Series(mu).groupby(value_class).sum(), 0.04),
         "largest chance": (fits["logistic"].predict(cars).max(), 0.25),
-        "sandwich": (np.sqrt(sandwich / fits["rate"].vcov.loc["agecat", "agecat"]), 0.01),
+        "sandwich": (sandwich.se["agecat"] / fits["rate"].se["agecat"], 0.01),
         "one claim or several": (claims.groupby(claims.numclaims > 1).cost.mean(), 0.01),
         "smeared totals by gender": (smeared.groupby(claims.gender).sum() / by_gender, 0.02),
         "bias without an intercept": (bare.predict(cars).sum() / y.sum() - 1, 0.1),
@@ -95,6 +94,7 @@ def findings(cars, fits):
         "total of the log model": (geometric @ claims.numclaims / claims.claimcst0.sum(), 0.03),
         "quantiles of the youngest": ([np.exp(line.sum()) for line in lines], 0.05),
         "slopes of the quantiles": ([line["agecat"] for line in lines], 0.3),
+        "Tweedie factors": (np.exp(tweedie.coef[["agecat", "gender[T.M]", "area[T.F]"]]), 0.08),
         "premiums": ([premium.min(), premium.mean(), premium.max()], 0.08),
     }
 
