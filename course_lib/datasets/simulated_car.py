@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from course_lib.datasets import published
 from course_lib.datasets.shipped import FILES
@@ -37,7 +38,12 @@ def simulate_car(*, seed: int = 0) -> pd.DataFrame:
     >>> int(simulate_car()["clm"].sum())
     4624
     """
-    rng, figures = np.random.default_rng(seed), json.loads(FIGURES.read_text(encoding="utf-8"))
+    # The products are many and small, and on a busy computer BLAS's threads would spend seconds waiting for each other.
+    with threadpool_limits(1, "blas"):
+        return _simulate(json.loads(FIGURES.read_text(encoding="utf-8")), np.random.default_rng(seed))
+
+
+def _simulate(figures: Figures, rng: np.random.Generator) -> pd.DataFrame:
     cars = _covariates(figures, rng)
     cars["numclaims"] = _claim_counts(cars, figures, rng)
     cars["claimcst0"] = 0.0
