@@ -88,10 +88,11 @@ def randhie() -> pd.DataFrame:
 
     `zper` identifies each of the 5,912 people, who have a row for each `year` of the study (1 to 5), so the rows
     are not independent. `xage` is that year's age in years, and `female` is 0 or 1. Where `idp` is 1, the
-    source's files disagree about `lncoins`: to compare shares of the bill, keep to `idp` = 0.
+    source's files disagree about `lncoins`: to compare shares of the bill, keep to `idp` = 0. Plans were assigned
+    within each `site` (1 to 6), and not every site had every plan.
 
     >>> randhie().shape
-    (20190, 14)
+    (20190, 15)
     """
     return read("randhie.csv.gz")
 

@@ -18,6 +18,7 @@ def test_the_docstring_names_every_column(name):
 @pytest.mark.parametrize("name", ["anes96", "engel", "grunfeld", "randhie", "statecrime"])
 def test_copies_equal_those_of_statsmodels(name):
     theirs = getattr(sm.datasets, name).load_pandas().data.drop(columns="logpopul", errors="ignore")
+    theirs = theirs.rename(index=str.strip) if name == "statecrime" else theirs
     pd.testing.assert_frame_equal(getattr(datasets, name)()[theirs.columns], theirs, check_dtype=False, rtol=1e-14)
 
 
