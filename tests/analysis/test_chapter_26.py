@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Separation")
 
 @pytest.fixture(scope="module")
 def chapter():
-    return run(26, "effects", "income", "before", "after", "auc", "scores", "cost", "penalised", "by_party")
+    return run(26, "effects", "income", "before", "after", "auc", "scores", "cost", "penalised", "low", "by_party")
 
 
 def logit(terms, rows):
@@ -38,6 +38,17 @@ def test_binned_residuals_find_the_missing_covariate(chapter):
     np.testing.assert_allclose(chapter.before.loc[("ClinLR", 1), ["residual", "limit"]], expected, rtol=1e-6)
     assert chapter.outside(chapter.before).mean() > 0.5 > chapter.outside(chapter.after).mean()
     assert chapter.second.aic == pytest.approx(logit("closer", chapter.voters).aic)
+
+
+def test_the_second_model_repairs_position_7(chapter):
+    place = chapter.voters.selfLR
+    for fit, missed in [(chapter.first, True), (chapter.second, False)]:
+        assert chapter.outside(chapter.binned(fit.predict(chapter.voters), place, place))[7] == missed
+
+
+def test_the_reported_interval_is_wider_than_with_fixed_covariates(chapter):
+    low, high = 100 * logit("closer", chapter.voters).get_margeff().conf_int()[0]
+    assert chapter.low < low < high < chapter.high
 
 
 def test_held_out_scores(chapter):
@@ -69,4 +80,4 @@ def test_separation(chapter):
         return 2 * (best - fit.llf) - stats.chi2.ppf(0.95, 1)
 
     best = smf.logit("vote ~ 1", voters[voters.clear == 0]).fit(disp=False).llf
-    assert chapter.lowest == pytest.approx(optimize.brentq(excess, 3, 8), abs=0.1)
+    assert chapter.lowest == pytest.approx(optimize.brentq(excess, 3, 8), abs=0.002)

@@ -7,11 +7,12 @@ import statsmodels.formula.api as smf
 from analysis.chapters import run
 
 BIKES = "bikers ~ rain + celsius + I(celsius**2) + mnth + C(hr) * workingday"
+VISITS = "mdvis ~ C(pays) + C(site)"
 
 
 @pytest.fixture(scope="module")
 def chapter():
-    return run(27, "by_hand", "rain", "false_alarms", "factors", "tally", "inflated")
+    return run(27, "by_hand", "rain", "false_alarms", "factors", "tally", "inflated", "plans")
 
 
 def test_the_standard_errors_of_rain(chapter):
@@ -49,15 +50,28 @@ def test_only_clusters_keep_false_alarms_rare(chapter):
 
 def test_visits(chapter):
     people = chapter.people
-    poisson = smf.poisson("mdvis ~ C(pays)", people).fit(
-        disp=False, cov_type="cluster", cov_kwds={"groups": people.zper}
-    )
-    negbin = smf.negativebinomial("mdvis ~ C(pays)", people).fit(disp=False, method="newton")
-    np.testing.assert_allclose(chapter.factors[["lower", "upper"]], np.exp(poisson.conf_int()), rtol=1e-4)
+    poisson = smf.poisson(VISITS, people).fit(disp=False, cov_type="cluster", cov_kwds={"groups": people.zper})
+    negbin = smf.negativebinomial(VISITS, people).fit(disp=False, method="newton")
+    intervals = np.exp(poisson.conf_int()).filter(like="pays", axis=0)
+    np.testing.assert_allclose(chapter.factors[["lower", "upper"]], intervals, rtol=1e-4)
     assert chapter.wide.theta == pytest.approx(1 / negbin.params["alpha"], rel=1e-5)
     assert chapter.wide.aic == pytest.approx(negbin.aic)
     for name, fit in [("Poisson", poisson), ("Negative binomial", negbin)]:
         expected = fit.predict(which="prob", y_values=chapter.counts).sum(axis=0)
         np.testing.assert_allclose(chapter.tally[name], expected, rtol=1e-4)
-    assert chapter.tally["Zero-inflated"][0] == pytest.approx(people.none.sum(), abs=1)
+    assert chapter.tally["Zero-inflated"][0] == pytest.approx(people.none.sum(), rel=0.001)
     assert negbin.aic < chapter.inflated.aic < poisson.aic
+    zeros = np.asarray(negbin.predict(which="prob", y_values=np.array([0])))
+    np.testing.assert_allclose(chapter.plans.expected, people.assign(p=zeros).groupby("pays").p.mean(), rtol=1e-4)
+
+
+def test_the_sites_explain_the_gap_between_the_dearest_plans(chapter):
+    people, plain = chapter.people, chapter.plans["mean"]
+    busiest = people.query("pays == 0").groupby("site").mdvis.mean().idxmax()
+    assert 95 not in set(people.pays[people.site == busiest])
+    _, half, nearly_all = chapter.factors.estimate
+    assert abs(half - nearly_all) < (plain[50] - plain[95]) / plain[0] / 5
+
+
+def test_the_negative_binomial_misses_the_far_tail(chapter):
+    assert (chapter.people.mdvis > 40).sum() > 5 * chapter.each_row.sf(40).sum()

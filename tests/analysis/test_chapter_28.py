@@ -50,6 +50,13 @@ def test_the_placebo_fails_with_all_men_and_passes_with_low_earners(chapter):
     assert chapter.real.estimate.is_monotonic_decreasing
 
 
+def test_the_limit_does_not_remove_all_the_bias(chapter):
+    assert (chapter.bands["gap in 1978"].iloc[2:] < -3000).all()
+    assert_allclose(chapter.one_band, reference(chapter.placebo.query("2500 < re75 <= 5000"), chapter.everything))
+    assert chapter.one_band.upper < 0
+    assert chapter.effect(chapter.observed.query("re75 <= 5000"), chapter.everything[:-1], "re75").upper < 0
+
+
 @pytest.mark.parametrize("role", ["Confounder", "Mediator", "Collider"])
 def test_only_a_confounder_should_be_adjusted_for(chapter, role):
     right = role == "Confounder"

@@ -55,6 +55,19 @@ def test_four_hours_assumed(chapter, flights):
     assert chapter.assumed.estimate[4] > chapter.answer.upper
 
 
+def test_the_margin_counts_a_flight_that_never_arrived_as_late(chapter, flights):
+    for wet, delays in flights.groupby("wet").arr_delay:
+        assert chapter.in_time[wet] == pytest.approx((delays <= delays.quantile(0.9)).sum() / len(delays))
+    assert chapter.in_time[1] < chapter.in_time[0] < 0.9
+
+
+def test_against_wholly_dry_days(chapter, flights):
+    wet_days = set(datasets.weather().query("precip > 0")[["origin", "month", "day"]].itertuples(False, None))
+    on_wet_day = flights.set_index(["origin", "month", "day"]).index.isin(wet_days)
+    rows = flights[(flights.wet == 1) | ~on_wet_day]
+    np.testing.assert_allclose(chapter.same.loc["Dry means dry all day"], effect(rows), rtol=1e-7)
+
+
 def test_the_mediator(chapter, flights):
     row = chapter.other.loc["Departure delay fixed"]
     np.testing.assert_allclose(row, effect(flights, f"{FIXED} + dep_delay"), rtol=1e-7)
@@ -62,7 +75,8 @@ def test_the_mediator(chapter, flights):
 
 
 def test_the_verdicts_in_the_prose(chapter):
-    assert np.ptp(chapter.same.estimate) < 2
+    assert np.ptp(chapter.same.estimate.drop("Dry means dry all day")) < 2
+    assert chapter.same.estimate.max() < chapter.answer.upper
     assert chapter.other.estimate.max() < chapter.same.estimate.min()
     assert chapter.doses.estimate.is_monotonic_increasing
     assert chapter.step.lower < 0 < chapter.step.upper
