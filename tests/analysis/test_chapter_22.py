@@ -10,7 +10,7 @@ from statsmodels.stats.anova import anova_lm
 
 @pytest.fixture(scope="module")
 def page():
-    names = "F chance island_first species_first dropped difference gaps change p_ratio alarms holm with_sex"
+    names = "F chance island_first species_first dropped difference gaps change p_ratio alarms holm sharper with_sex"
     return run(22, *names.split())
 
 
@@ -83,3 +83,9 @@ def test_gentoos_and_adelies_of_one_size_are_mostly_of_opposite_sexes(page):
     overlap = page.penguins[page.penguins.flipper.between(203, 210)]
     males = (overlap.sex == "male").groupby(overlap.species).mean()
     assert males.Gentoo < 0.2 and males.Adelie > 0.8
+
+
+def test_sex_and_year_sharpen_the_finding_about_flippers(page):
+    theirs = ols("flipper ~ island + sex + C(year)", page.adelie).fit().pvalues[page.a]
+    assert page.sharper == approx(theirs)
+    assert page.sharper < page.found.min() / 5

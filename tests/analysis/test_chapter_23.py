@@ -54,6 +54,7 @@ def test_the_simulations_use_the_same_intervals_as_statsmodels(chapter):
 def test_hc3_and_the_bootstrap_nearly_hold_under_a_fan(chapter):
     assert (chapter.fanned.HC3 > chapter.fanned.HC0).all()
     assert chapter.fanned.loc[235, ["HC3", "Bootstrap"]].between(0.9, 0.95).all()
+    assert 1 - chapter.fanned.HC3[25] == pytest.approx(2 * 0.05, abs=0.02)
     assert chapter.fanned.Usual[700] < chapter.fanned.Usual[25] < 0.8
     assert_allclose(chapter.even[["Usual", "HC3"]], 0.95, atol=0.02)
 
@@ -91,3 +92,11 @@ def test_clusters_matter_when_the_covariate_is_shared(chapter):
     shared, free = (chapter.simulate(11, covariate)[1] for covariate in (chapter.SHARED, chapter.FREE))
     assert shared.Usual[0.3] < 0.6 < 0.85 < shared.Clustered[0.3]
     assert_allclose(free, 0.95, atol=0.025)
+
+
+def test_a_free_covariate_is_no_protection_if_the_clusters_have_slopes_of_their_own(chapter):
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 1000, 40 * 20))
+    miss, dx, e = chapter.lines(x, x * rng.normal(0, 0.5, (1000, 40)).repeat(20, axis=1) + noise)
+    assert np.mean(np.abs(miss) < chapter.margins(dx, e)["HC3"]) < 0.8
+    assert np.mean(np.abs(miss) < chapter.clustered_margin(dx, e, 40)) > 0.92

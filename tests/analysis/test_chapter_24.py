@@ -76,3 +76,11 @@ def test_the_practice_problem(page):
 def test_the_quiz_plot_has_the_rows_that_its_answers_describe(page):
     largest = page.marked.abs().idxmax()
     assert [largest.standardized, largest.leverage, largest.cooks_distance] == ["A", "B", "C"]
+
+
+def test_cooks_distance_bounds_the_move_of_a_coefficient(page):
+    assert ((page.slopes - page.fit.coef.hs_grad).abs() / page.fit.se.hs_grad <= np.sqrt(page.p * page.D)).all()
+
+
+def test_dc_still_moves_the_log_model_and_downwards(page):
+    assert page.logged.coef.hs_grad < page.logged_states.coef.hs_grad - 0.9 * page.logged.se.hs_grad

@@ -1,5 +1,7 @@
 """Chapter 25's hand-written methods against statsmodels and scikit-learn, and the findings that its prose states."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -17,7 +19,8 @@ def one_thread():
 
 @pytest.fixture(scope="module")
 def chapter():
-    return run(25, "scores", "searched", "trials", "coef", "curve", "by_month", "boosted", "ahead", "weekly")
+    names = "scores searched trials coef curve by_month boosted ahead nightly weekly"
+    return run(25, *names.split())
 
 
 def held_out_misses(X, y, turns):
@@ -85,3 +88,16 @@ def test_the_verdicts_in_the_prose(chapter):
     assert ahead["Trees, short"] < ahead["Trees, with last week"]
     assert ahead["Ridge, wide"] < ahead["Least squares, short"]
     assert (chapter.weekly["centred"] < chapter.weekly["last week"]).all()
+
+
+def test_twenty_steps_beat_the_wide_model_but_not_the_short(chapter):
+    longer = chapter.cross_validate(partial(chapter.stepwise, steps=20), chapter.wide, chapter.y, chapter.month)
+    assert chapter.scores.short["month folds"] < longer < chapter.scores.wide["month folds"]
+
+
+def test_the_trees_lead_when_both_are_refitted_daily(chapter):
+    rows = chapter.recent.index
+    turns = [(rows < day, rows == day) for day in rows[chapter.month[rows] >= 7]]
+    expected = rms(held_out_misses(chapter.recent, chapter.y[rows], turns))
+    assert chapter.nightly["Least squares, with last week"] == pytest.approx(expected)
+    assert chapter.nightly["Trees, short"] < expected
