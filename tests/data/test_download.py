@@ -12,7 +12,7 @@ from course_tools.cli import app
 from course_tools.project import CourseError
 
 TRIPS = (FILES / "taxi_sample.parquet").read_bytes()
-OTHER_TABLE = (FILES / "diamonds.parquet").read_bytes()
+OTHER_TABLE = datasets.wine().to_parquet()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -42,7 +42,6 @@ def server(data_folder, monkeypatch):
         monkeypatch.setattr(download, "CAR_URL", address + "/car")
         monkeypatch.setattr(download, "TAXI_URL", address + "/{month}")
         monkeypatch.setattr(download, "CAR_SHA256", hashlib.sha256(OTHER_TABLE).hexdigest())
-        monkeypatch.setattr(download, "TAXI_BYTES", {"2018-01": len(TRIPS)})
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -55,10 +54,16 @@ def course_data(*names):
 def test_the_default_fetches_both_files_once_with_progress(server, data_folder):
     assert "100%" in course_data().stderr
     assert datasets.taxi_month().read_bytes() == TRIPS
-    assert len(datasets.car()) == 53_940
+    assert len(datasets.car()) == 25
     assert len(list(data_folder.iterdir())) == 2
     assert course_data().stdout.count("already") == 2
     assert server.asked == ["/car", "/2018-01"]
+
+
+def test_a_month_that_was_issued_again_is_accepted(server):
+    again = datasets.taxi_sample().head(100).to_parquet()
+    server.answers["/2018-01"] = (200, again, len(again))
+    assert download.download("2018-01").read_bytes() == again
 
 
 def test_a_damaged_file_is_fetched_again():
@@ -74,8 +79,7 @@ def test_a_damaged_file_is_fetched_again():
         ("car", (200, OTHER_TABLE[::-1], None), "checksum"),
         ("car", (404, b"", 0), "HTTP 404"),
         ("car", (None, b"", 0), "check your network"),
-        ("2018-01", (200, TRIPS[:999], None), "999 bytes instead of"),
-        ("2019-01", (200, TRIPS[:999], None), "not a readable Parquet file"),
+        ("2018-01", (200, TRIPS[:999], None), "not a readable Parquet file"),
         ("2019-01", (200, TRIPS[:4] + bytes(50_000) + TRIPS[50_004:], None), "not a readable Parquet file"),
         ("2019-01", (200, b"<html>Sign in to the network</html>", None), "not a readable Parquet file"),
         ("2019-01", (200, OTHER_TABLE, None), "has no tpep_pickup_datetime"),
