@@ -9,7 +9,8 @@ import pyarrow.parquet as pq
 import requests
 
 from course_lib import taxi
-from course_lib.datasets.store import folder, path_of, written_atomically
+from course_lib._files import replacing
+from course_lib.datasets.store import folder, path_of
 
 CAR_URL = (
     "https://raw.githubusercontent.com/mayer79/ml_lecture/7ea77dc2aa8a8453e606d8b0bdf5ae7121a91aa5/py/dataCar.parquet"
@@ -50,7 +51,7 @@ def download(name: str) -> Path:
         raise DownloadError(f"The trips of {name} have no zone ids: choose a month from 2011-01 on.")
     url = CAR_URL if name == "car" else TAXI_URL.format(month=name)
     try:
-        with written_atomically(path) as draft:
+        with replacing(path) as draft:
             print(f"{name}: downloading {url}", flush=True)
             pooch.HTTPDownloader(progressbar=True, chunk_size=2**16)(url, draft, None)
             if fault := _fault(name, draft):

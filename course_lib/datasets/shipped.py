@@ -1,5 +1,6 @@
 """The real data sets of Parts I to IV that ship with the package. Each call reads a fresh frame."""
 
+import functools
 from pathlib import Path
 
 import pandas as pd
@@ -9,8 +10,13 @@ FILES = Path(__file__).parent / "files"
 
 def read(name: str, **levels: list[str]) -> pd.DataFrame:
     """A shipped CSV file, in which each column named in `levels` is a category with those levels in that order."""
+    return _parsed(name, tuple((column, tuple(order)) for column, order in levels.items())).copy()
+
+
+@functools.cache
+def _parsed(name: str, levels: tuple[tuple[str, tuple[str, ...]], ...]) -> pd.DataFrame:
     table = pd.read_csv(FILES / name, encoding="utf-8")
-    return table.astype({column: pd.CategoricalDtype(order) for column, order in levels.items()})
+    return table.astype({column: pd.CategoricalDtype(list(order)) for column, order in levels})
 
 
 def wine() -> pd.DataFrame:

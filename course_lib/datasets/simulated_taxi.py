@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from course_lib._files import replacing
 from course_lib.datasets import published
 from course_lib.datasets.shipped import FILES
-from course_lib.datasets.store import folder, written_atomically
+from course_lib.datasets.store import folder
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -40,8 +41,13 @@ def simulate_taxi(rows: int = published.TAXI_ROWS, *, seed: int = 0) -> Path:
         raise ValueError(f"rows must be a whole number from 1 to {MAX_ROWS:,}, not {rows!r}.")
     path = folder() / f"simulated_taxi_{rows}_seed{seed}_{_fingerprint()}.parquet"
     if not path.is_file():
-        with written_atomically(path) as draft:
-            _write(draft, rows, np.random.default_rng(seed))
+        try:
+            with replacing(path) as draft:
+                _write(draft, rows, np.random.default_rng(seed))
+        except PermissionError:
+            # Windows will not replace a file that another process has just finished and is now reading.
+            if not path.is_file():
+                raise
     return path
 
 

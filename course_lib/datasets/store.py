@@ -2,9 +2,6 @@
 
 import os
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -52,21 +49,6 @@ def taxi_month(month: str = "2018-01") -> Path:
     if month == "car":
         raise ValueError("taxi_month takes a month such as 2018-01: the insurance data are datasets.car().")
     return _existing(month, stand_in="simulate_taxi()")
-
-
-@contextmanager
-def written_atomically(path: Path) -> Iterator[Path]:
-    """Give a private draft to write, which becomes `path` in one step, and only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as private:
-        draft = Path(private) / path.name
-        yield draft
-        try:
-            draft.replace(path)
-        except PermissionError:
-            # Windows will not replace a file that another process has just finished and is now reading.
-            if not path.is_file():
-                raise
 
 
 def _existing(name: str, stand_in: str) -> Path:

@@ -33,6 +33,7 @@ from course_lib import datasets, glm, lm, metrics
 x = np.random.default_rng(0).uniform(size=9)
 rows = pd.DataFrame({"x": x, "g": pd.Categorical(list("abc") * 3), "y": range(1, 10)})
 display(lm("y ~ x + g", rows).summary(), glm("y ~ x", rows, "poisson").predict(rows), rows.groupby("g").mean())
+datasets.diamonds(), datasets.wine()
 plt.scatter(rows.x, rows.y)
 plt.plot([0, 1], label="$x$")
 plt.legend()
