@@ -82,6 +82,10 @@ class Course:
     def autograded(self, student: str, name: str) -> Path:
         return self.folder("autograded", student, name) / f"{name}.ipynb"
 
+    def model(self, name: str) -> Path:
+        """The solution as it ran, in the form of a notebook in autograded/."""
+        return self.own / "models" / f"{name}.ipynb"
+
     def assignments(self) -> list[str]:
         return sorted(
             path.name for path in self.directory("source").glob("[!.]*") if self.solution(path.name).is_file()

@@ -158,6 +158,7 @@ class Grader(contextlib.AbstractContextManager["Grader"]):
         if student == MODEL:
             scored = scores.score(solutions.solved(assignment), {}, bench)
             hints = {cell: score.hint for cell, score in scored.scores.items() if score.points == 0}
+            write(self._course.model(name), notebooks.encode(assignment, scored.parts, scored.scores, [], {}))
             with self._writing, self._book.changing():
                 self._book.put_record(name, MODEL, Record(self._setting, work=self._source, hints=hints))
             return
