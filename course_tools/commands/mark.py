@@ -48,18 +48,16 @@ def mark(
         from course_tools.marking import formgrader as stock
 
         stock.serve(course.root, name, port, browser)
-        with Book(course) as book:
-            print("", *(desk.Desk(course, book, each).publish() for each in names), sep="\n")
+        desk.publish(course, [name] if name else names)
     elif pack or files:
         from course_tools.marking import packs
 
         with Book(course) as book:
             opened = desk.Desk(course, book, names[0])
             if pack:
-                print(packs.pack(opened, pack, question or [], student or [], share))
-            else:
-                print(*map(printable, packs.merge(opened, files or [])), "", sep="\n")
-                print(opened.publish())
+                return print(packs.pack(opened, pack, question or [], student or [], share))
+            print(*map(printable, packs.merge(opened, files or [])), sep="\n")
+        desk.publish(course, names[:1])
     else:
         server.serve(course, names, port, browser)
 

@@ -1,7 +1,10 @@
 """All that the marking page shows of one assignment, and does to it."""
 
+import contextlib
 import functools
+import json
 import re
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -18,7 +21,7 @@ from course_tools.grading.publish.answers import Answers, Cell, name_of, work_of
 from course_tools.grading.store.gradebook import MODEL, Book
 from course_tools.grading.store.results import Result, Results
 from course_tools.marking import rubric
-from course_tools.marking.marks import Change, MarkChange, Marks
+from course_tools.marking.marks import Change, ItemChange, MarkChange, Marks
 from course_tools.project import Course, CourseError
 
 _FEW = 10
@@ -47,11 +50,13 @@ class Desk:
         with course.lock():
             self._fresh: Results | None = batch.results_of(course, book, name)
         self.marks = Marks(book, self._fresh.assignment)
+        # A browser that opens at once is spared a second reading of the gradebook.
+        self._fresh_until = time.monotonic() + 2
         self.hands: dict[str, Result] = {}
 
     def _results(self) -> Results:
         results, self._fresh = self._fresh, None
-        if results and results.entries:
+        if results and time.monotonic() < self._fresh_until:
             return results
         if self.book.record(self.name, MODEL).work not in ("", solutions.fingerprint(self.marks.assignment)):
             self.marks = Marks(self.book, solutions.load(self.course, self.name))
@@ -101,22 +106,29 @@ class Desk:
             for each in asked
         ]
         ask = "".join(inert.from_part(part, self.marks.assignment.files) for part in parts)
-        model = rubric.read(slot)[0]
-        highlight = templates().filters["python"]
-        return {
-            "ask": re.sub(r"(?s)<h(\d)>.*?</h\1>", "", ask),
-            "model": f"<pre>{highlight(model)}</pre>" if slot.kind == "code" else inert.from_instructor(model),
-        }
+        source, path = rubric.read(slot)[0], self.course.model(self.name)
+        model = (
+            inert.from_instructor(source)
+            if slot.kind != "code"
+            else f"<pre>{templates().filters['python'](source)}</pre>"
+        )
+        if slot.kind == "code" and path.is_file():
+            cells = [cell | {"source": ""} for cell in json.loads(path.read_bytes())["cells"] if name_of(cell) == name]
+            if any(cell["outputs"] for cell in cells):
+                model = f"{_html(cells)}<details><summary>Its code</summary>{model}</details>"
+        return {"ask": re.sub(r"(?s)<h(\d)>.*?</h\1>", "", ask), "model": model}
 
     def _hand(self, id: str, people: list[Result], with_names: bool) -> dict[str, Any]:
         marks, entry = self.marks, self.marks.entries[id]
         doubts = [each for result in people for each in result.doubts if not _is_about_a_mark(each)]
-        entered = {cell for cell, grade in entry.grades.items() if grade.manual is not None} | entry.comments.keys()
+        entered = {cell for cell, grade in entry.grades.items() if grade.is_marked} | entry.comments.keys()
         offers = {
             cell: note["offers"] for cell in marks.items if (note := marks.notes.get((cell, id), {})).get("offers")
         }
         return {
             "name": ", ".join(_called(each) for each in people) if with_names else "",
+            "folder": f"{self.course.directory('submitted').name}/{entry.student}/{self.name}" if with_names else "",
+            "scored": entry.record.scored,
             "stamp": entry.record.notebook[:10],
             # A comment on a cell without points goes by the answer to its question.
             "answers": {cell: marks.answer(entry, cell) for cell in marks.items},
@@ -151,13 +163,14 @@ class Desk:
         page = templates().get_template("notebook.html")
         return {"work": page.render(cells=cells, marked=self.marks.items, record=self.hands[hand].record)}
 
-    def save(self, changes: list[Change]) -> list[str]:
+    def save(self, sent: list[Any]) -> list[str]:
         """For each change, why it was refused, or nothing."""
+        changes = list(map(_change, sent))
         hands = {each.hand if isinstance(each, MarkChange) else "" for each in changes}
         is_few = len(hands) <= _FEW and hands <= self.hands.keys()
         self._fresh = None
         with self.marks.changing({self.hands[each].filed for each in hands} if is_few else None):
-            return [self.marks.apply(change) for change in changes]
+            return [self.marks.apply(change) if change else "it is not valid" for change in changes]
 
     def review(self, hand: str, stamp: str, action: str, person: str = "") -> None:
         """Accept a hand-in, take that back, or say whose it is."""
@@ -178,15 +191,33 @@ class Desk:
                 with self.book.changing():
                     self.book.put_record(self.name, filed, replace(self.book.record(self.name, filed), accepted={}))
 
-    def publish(self) -> str:
-        """Bring grades/NAME/ up to date, and say what is left."""
-        with self.course.lock():
-            results = batch.results_of(self.course, self.book, self.name)
-            folder.publish(results)
-        counted = {each.filed: each for each in results.all if each.filed and not each.excused}.values()
-        left = sum(points.earned is None for each in counted for points in each.points.values())
-        reviews = sum(each.status == "review" for each in results.all)
-        return f"grades/{self.name} is up to date. Answers still to mark: {left}. In review: {reviews}."
+
+def publish(course: Course, names: Iterable[str]) -> None:
+    """Bring grades/NAME/ up to date for each of these assignments, and say what is left."""
+    problems = []
+    with course.lock(), Book(course) as book:
+        for name in names:
+            try:
+                results = batch.results_of(course, book, name)
+                folder.publish(results)
+            except CourseError as error:
+                problems.append(str(error))
+                continue
+            counted = {each.filed: each for each in results.all if each.record.scored and not each.excused}.values()
+            left = sum(points.earned is None for each in counted for points in each.points.values())
+            reviews = sum(each.status == "review" for each in results.all)
+            # The terminal may have been closed.
+            with contextlib.suppress(OSError):
+                print(f"\ngrades/{name} is up to date. Answers still to mark: {left}. In review: {reviews}.")
+    if problems:
+        raise CourseError(f"The marks are saved, but not yet in grades/. {' '.join(problems)}")
+
+
+def _change(sent: Any) -> Change | None:
+    try:
+        return MarkChange(**sent) if "hand" in sent else ItemChange(**sent)
+    except (ValueError, TypeError):
+        return None
 
 
 def _called(result: Result) -> str:

@@ -76,7 +76,7 @@ Change = MarkChange | ItemChange
 
 def is_same(one: Mark | Item | None, other: Mark | Item | None) -> bool:
     if isinstance(one, Mark) and isinstance(other, Mark):
-        ticks = [each.items and sorted(each.items) or each.items for each in (one, other)]
+        ticks = [each.items and sorted(each.items) for each in (one, other)]
         return (ticks[0], one.typed, one.comment) == (ticks[1], other.typed, other.comment)
     return one == other
 
@@ -228,8 +228,7 @@ class Marks:
         self.notes[cell, _ITEM + id] = self.notes.get((cell, _ITEM + id), {}) | {"item": item and item.model_dump()}
         self._list_items(cell)
         for entry in self.entries.values():
-            # A mark that waits must stay as it is, or it would pass for confirmed.
-            if (mark := self.mark(entry, cell)).items is not None and not mark.waits:
+            if (mark := self.mark(entry, cell)).items is not None:
                 self._put_mark(entry, cell, mark)
 
     def _put_mark(self, entry: Entry, cell: str, mark: Mark) -> None:
@@ -239,22 +238,27 @@ class Marks:
             points = (
                 rubric.total(self.items[cell], mark.items, self.questions[cell].points) if points is None else points
             )
-        is_outdated = mark.waits and cell in record.outdated
-        points = record.outdated[cell]["mark"] if is_outdated else points
-        if grade and (points, waits := is_outdated or (points is None and grade.auto is None)) != (
-            grade.manual,
-            grade.waits,
-        ):
-            grade.manual, grade.waits = points, waits
-            self.book.update(db.GRADE, grade.id, manual_score=points, needs_manual_grade=waits)
         text = "\n\n".join(filter(None, [told, mark.comment])) if cell in self.commented else ""
+        # What waits goes on waiting, though the rubric changes it. A comment also waits for a mark that is cleared.
+        is_outdated = mark.waits and cell in record.outdated and points is not None
+        if is_outdated:
+            record.outdated[cell]["mark"] = points
+        if cell in record.held:
+            is_left = (
+                grade and points is None and entry.is_held(cell) and mark.comment == self.mark(entry, cell).comment
+            )
+            record.held[cell]["comment"] = text if mark.waits or is_left else None
+        if is_outdated or cell in record.held:
+            self.book.put_record(self.assignment.name, entry.student, record)
+        if grade:
+            waits = is_outdated or (points is None and grade.auto is None)
+            if (points, waits) != (grade.manual, grade.waits):
+                grade.manual, grade.waits = points, waits
+                self.book.update(db.GRADE, grade.id, manual_score=points, needs_manual_grade=waits)
         if text != entry.comments.get(cell, ""):
             entry.comments[cell] = text
             self.book.set_comment(entry, cell, text)
-        # A comment that is edited goes on waiting with its mark. One on a cell without a mark is confirmed by itself.
-        if cell in record.held and (mark.waits or not grade):
-            record.held[cell]["comment"] = text if mark.waits else None
-            self.book.put_record(self.assignment.name, entry.student, record)
+        # Without a note of it, a mark on a test is one that nobody has looked at here.
         is_unseen = mark.waits and not is_outdated and cell not in self.commented
         written = {"points": None if is_unseen else points, "text": text}
         entered = {"items": mark.items, "typed": None if is_unseen else mark.typed, "comment": mark.comment}

@@ -7,8 +7,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from course_lib._files import write
 from course_tools.grading.store.results import Results
 from course_tools.marking import rubric, server
@@ -94,7 +92,7 @@ def _read(path: Path, name: str) -> _Returned:
         if stored["version"] > _VERSION:
             raise CourseError(f"{path} was written by a later release of the course: upgrade to that.")
         returned = _Returned(**stored)
-    except (ValueError, KeyError, TypeError, ValidationError):
+    except (ValueError, KeyError, TypeError):
         raise CourseError(f"{path} is damaged, or no file of marks: ask for it to be handed back again.") from None
     if returned.assignment != name:
         raise CourseError(f"{path} has marks for {returned.assignment!r}, not for {name}: name that assignment.")
@@ -129,6 +127,9 @@ def merge(desk: Desk, paths: list[Path]) -> list[str]:
                 is_same(current, each[0].was) or who == by[0] for who, each in open_offers.items()
             )
             if is_seen and all(is_same(change.now, each[0].now) for each in open_offers.values()):
+                if isinstance(change.now, Mark) and isinstance(current, Mark) and not current.waits:
+                    # It was confirmed after the pack was written.
+                    change = change.model_copy(update={"now": change.now.model_copy(update={"waits": False})})
                 if current != change.now:
                     marks.put(change, (marker, time))
                     if isinstance(change, ItemChange):

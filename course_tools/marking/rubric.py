@@ -10,7 +10,7 @@ from course_lib._files import digest
 from course_lib._scoring.assignment import Slot
 from course_tools.term.tables import number
 
-Text = Annotated[str, Field(max_length=20_000)]
+Text = Annotated[str, Field(max_length=100_000)]
 _POINTS = r"([-+−]?\d+(?:[.,]\d+)?) (?:points?|pts?|marks?)\b"
 _HEADING = re.compile(r"(?im)^\W*(?:rubric|(?:BEGIN )?mark(?:ing)? scheme)\b *(?:\(.*\))?[*_= ]*(?:[:.][*_ ]*|$)")
 _DELIMITER = re.compile(r"(?m)^\W*(?:BEGIN|END) (?:SOLUTION|MARK SCHEME).*\n?")

@@ -1,7 +1,6 @@
 """The marking page, on loopback and behind a token."""
 
 import asyncio
-import contextlib
 import errno
 import json
 import secrets
@@ -11,15 +10,12 @@ import webbrowser
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
 from tornado import httpserver, netutil, web
 
 from course_tools.grading.store.gradebook import Book
-from course_tools.marking.desk import Desk, templates
-from course_tools.marking.marks import Change
+from course_tools.marking.desk import Desk, publish, templates
 from course_tools.project import Course, CourseError
 
-_CHANGES = TypeAdapter(list[Change])
 _PORTS = 50
 
 
@@ -44,7 +40,7 @@ class _Office:
             self.desks[name] = Desk(self.course, self.book, name)
         desk, asked = self.desks[name], json.loads(body)
         if action == "save":
-            return desk.save(_CHANGES.validate_python(asked))
+            return desk.save(asked)
         if action == "review":
             return desk.review(*(str(asked.get(key, "")) for key in ("hand", "stamp", "action", "person")))
         return desk.state(bool(asked.get("names")))
@@ -82,8 +78,6 @@ class _Handler(web.RequestHandler):
                 reply = desk.answer(hand, question) if question else desk.notebook(hand)
             else:
                 reply = await asyncio.wrap_future(office.clerk.submit(office.act, name, action, self.request.body))
-        except ValidationError as error:
-            return self._refuse(400, error.errors()[0]["msg"])
         except (CourseError, OSError) as error:
             return self._refuse(503, str(error))
         self.set_header("Content-Type", "application/json")
@@ -125,15 +119,4 @@ def serve(course: Course, names: list[str], port: int, browser: bool) -> None:
         office = _Office(course, book, names)
         with office.clerk:
             asyncio.run(_run(office, port, browser))
-        problems = []
-        for desk in office.desks.values():
-            try:
-                summary = desk.publish()
-            except CourseError as error:
-                problems.append(str(error))
-                continue
-            # The terminal may have been closed.
-            with contextlib.suppress(OSError):
-                print(f"\n{summary}")
-        if problems:
-            raise CourseError(f"The marks are saved, but not yet in grades/. {' '.join(problems)}")
+    publish(course, office.desks)

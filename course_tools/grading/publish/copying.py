@@ -24,8 +24,13 @@ from course_tools.grading.store.results import Results
 SOLUTION = ""
 _WORDS, _TOKENS = 4, 6
 # The weight of shared phrases below which chance is enough. A phrase that only the two have weighs 1.
-_LEAST_PROSE, _LEAST_CODE = 20, 70
-_LEAST_OF_SOLUTION = 12
+_LEAST_PROSE, _LEAST_CODE = 15, 40
+# The numbers of phrases that an answer may share with the solution's words, and with its code.
+_WORDS_OF_SOLUTION, _CODE_OF_SOLUTION = 12, 70
+# A phrase that more of the class has is commonplace.
+_COMMON = 0.6
+# How far a pair must lie from the usual likeness of a hand-in to its nearest, towards being the same.
+_FAR_IN_PROSE, _FAR_IN_CODE = 0.4, 0.75
 # Each hand-in is listed with at most so many others, unless it is among theirs.
 _PARTNERS = 3
 _WORD = re.compile(r"\w+")
@@ -137,9 +142,10 @@ class _Class:
             if not answers.assignment.questions[question].label.get("task")
         }
         self._set = functools.cache(lambda text, is_code: _set(text, is_code) - self._given)
-        # By pair: their greatest share, and the phrases that count in each part.
         self._shares: dict[tuple[str, str], float] = defaultdict(float)
-        self._shared: dict[tuple[str, str], dict[tuple[str, bool], set[str]]] = defaultdict(dict)
+        self._common: dict[tuple[str, bool], set[str]] = defaultdict(set)
+        # The parts for which a pair is listed.
+        self._causes: dict[tuple[str, str], set[tuple[str, bool]]] = defaultdict(set)
 
     def _of(self, filed: str, part: tuple[str, bool]) -> set[str]:
         return self._set(self._texts[part].get(filed, ""), part[1])
@@ -158,11 +164,19 @@ class _Class:
         ]
 
     def _sides(self, one: str, other: str) -> Iterator[dict[str, Any]]:
+        """The parts that caused the listing, and any others of a pair that are mostly the same."""
         for part, texts in self._texts.items():
-            if shared := self._shared[one, other].get(part):
+            mine, theirs = self._of(one, part), self._of(other, part)
+            shared = mine & theirs - (self._common[part] if other != SOLUTION else set())
+            is_alike = other != SOLUTION and 2 * len(shared) > max(min(len(mine), len(theirs)), 10)
+            if is_alike or (shared and part in self._causes[one, other]):
                 sides = [_marked(texts[each], part[1], shared) for each in (one, other)]
                 heading = self._answers.assignment.questions[part[0]].heading
                 yield {"heading": heading, "is_code": part[1], "sides": sides}
+
+    def _list(self, pair: tuple[str, str], share: float, parts: list[tuple[str, bool]]) -> None:
+        self._shares[pair] = max(self._shares[pair], min(share, 1))
+        self._causes[pair].update(parts)
 
     def _with_solution(self, part: tuple[str, bool]) -> None:
         text, model = self._texts[part][SOLUTION], self._of(SOLUTION, part)
@@ -172,16 +186,12 @@ class _Class:
         for filed in self._filed if model else ():
             own = self._of(filed, part)
             share = len(own & model) / max(min(len(own), len(model)), 1)
-            repeats_words = len(own & words) >= (_LEAST_OF_SOLUTION if part[1] else _LEAST_PROSE)
-            repeats_code = part[1] and len(own & model) >= _LEAST_CODE and share >= 0.9
-            repeats_rubric = len(own & rubric) >= _LEAST_OF_SOLUTION
             if (
-                repeats_rubric
-                or repeats_code
-                or (repeats_words and (share >= 0.5 or 2 * len(own & words) > len(words)))
+                len(own & rubric) >= max(min(_WORDS_OF_SOLUTION, len(rubric)), _WORDS_OF_SOLUTION / 2)
+                or (len(own & words) >= _WORDS_OF_SOLUTION and share >= 0.5)
+                or (len(own & model) >= _CODE_OF_SOLUTION and share >= 0.9)
             ):
-                self._shares[filed, SOLUTION] = max(self._shares[filed, SOLUTION], share)
-                self._shared[filed, SOLUTION][part] = own & model
+                self._list((filed, SOLUTION), share, [part])
 
     def _with_each_other(self, parts: list[tuple[str, bool]]) -> None:
         import numpy as np
@@ -194,26 +204,29 @@ class _Class:
             [(part, phrase) for part in parts for phrase in self._of(each, part) - models[part]] for each in filed
         )
         counts = matrix.sum(axis=0)
-        weights = (1 - np.log(np.maximum(counts - 1, 1)) / np.log(len(filed))) * (counts <= max(5, len(filed) / 5))
-        totals, least = matrix @ weights, _LEAST_CODE if parts[0][1] else _LEAST_PROSE
-        owners = (matrix * weights).T.tocsr()
+        weights = (1 - np.log(np.maximum(counts - 1, 1)) / np.log(len(filed))) * (
+            counts <= max(5, _COMMON * len(filed))
+        )
+        for (part, phrase), column in columns.items():
+            if not weights[column]:
+                self._common[part].add(phrase)
+        least, far = (_LEAST_CODE, _FAR_IN_CODE) if parts[0][1] else (_LEAST_PROSE, _FAR_IN_PROSE)
+        totals, owners = matrix @ weights, (matrix * weights).T.tocsr()
         owners.eliminate_zeros()
-        rivals = np.array([self._answers.hand_ins[each].rivals or f"/{each}" for each in filed])
+        rivals = np.unique([self._answers.hand_ins[each].rivals or f"/{each}" for each in filed], return_inverse=True)[
+            1
+        ]
         closest, nearest = [], []
         for start in range(0, len(filed), 256):
-            for at, common in enumerate((matrix[start : start + 256] @ owners).toarray(), start):
+            for at, shared in enumerate((matrix[start : start + 256] @ owners).toarray(), start):
                 # Nobody copies from their own other hand-in.
-                common[rivals == rivals[at]] = 0
-                shares = common / np.maximum(np.minimum(totals, totals[at]), least)
+                shared[rivals == rivals[at]] = 0
+                shares = shared / np.maximum(np.minimum(totals, totals[at]), least)
                 nearest.append(shares.max())
-                shares[common < least] = 0
+                shares[shared < least] = 0
                 closest += [(at, other, shares[other]) for other in np.argsort(-shares, kind="stable")[:_PARTNERS]]
-        # Halfway from how near a usual hand-in is to its nearest, to being the same. A handful has no "usual".
-        bar = (1 + np.quantile(nearest, 0.4) * (len(filed) >= 10)) / 2
+        # Below the median, since copiers count too. A handful of hand-ins has no usual likeness.
+        usual = np.quantile(nearest, 0.4) if len(filed) >= 10 else 0.25
         for at, other, share in closest:
-            if share >= min(bar, 0.95):
-                pair = min(filed[at], filed[other]), max(filed[at], filed[other])
-                self._shares[pair] = max(self._shares[pair], min(float(share), 1))
-                for part in parts:
-                    both = self._of(pair[0], part) & self._of(pair[1], part) - models[part]
-                    self._shared[pair][part] = {phrase for phrase in both if weights[columns[part, phrase]]}
+            if share >= min(usual + far * (1 - usual), 0.98):
+                self._list((filed[min(at, other)], filed[max(at, other)]), float(share), parts)

@@ -8,8 +8,8 @@ const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 const short = (cell) => state.cells[cell].heading.replace(/^(\w+ \d+)\b.*/, "$1").replaceAll("`", "");
 const parse = (text) => (/^[-+−]?(\d+[.,]?\d*|[.,]\d+)$/.test(text) ? +text.replace(",", ".").replace("−", "-") : NaN);
 
-let view, cards = [], at = 0, shown, cameFrom, last;
-const fetched = new Map(), looked = new Set(), undone = [], done = [];
+let view, cards = [], at = 0, shown, cameFrom;
+const fetched = new Map(), looked = new Set(), undone = [], done = [], last = {};
 
 // Strings among the children are always text.
 function make(tag, properties, ...children) {
@@ -41,8 +41,9 @@ const current = () => markOf(leader(cards[at]), view);
 const isOverride = (hand, cell) => state.cells[cell].test && hasMark(markOf(hand, cell));
 const waiting = (hand) =>
   Object.keys(state.cells).filter((cell) => {
-    const mark = markOf(hand, cell), isMoot = !hasMark(mark) && state.hands[hand].auto?.[cell] === 0;
-    return (mark.waits && !isMoot) || state.hands[hand].offers[cell];
+    const mark = markOf(hand, cell), about = state.hands[hand];
+    const isMoot = !hasMark(mark) && !about.extra[cell] && about.auto?.[cell] === 0;
+    return (mark.waits && !isMoot) || about.offers[cell];
   });
 const needsLook = (hand) => state.hands[hand].doubts.length > 0 || waiting(hand).length > 0;
 const isOpen = (card) => (question() ? !card.hands.every((hand) => isSettled(hand, view)) : needsLook(card.hands[0]));
@@ -86,6 +87,8 @@ function act(changes, run) {
 function setMark(hands, cell, fields, run) {
   const now = { ...markOf(hands.find((hand) => !isBlank(markOf(hand, cell))) ?? hands[0], cell), ...fields };
   const changes = hands.map((hand) => ({ cell, hand, answer: state.hands[hand].answers[cell], was: markOf(hand, cell), now }));
+  // A comment that waits with no mark ends its wait by being edited.
+  if ("comment" in fields && !("waits" in fields) && !hasMark(now)) now.waits = false;
   const isNews = ({ hand, was }) => !same(was, now) || was.waits !== now.waits || state.hands[hand].offers[cell];
   act(changes.filter(isNews), run);
 }
@@ -145,7 +148,7 @@ function type(input, hands, cell) {
 // ---- Moving
 
 function open(name, hand) {
-  if (name !== view) last = undefined;
+  if (name !== ALL) cameFrom = undefined;
   view = name;
   cards = cardsOf(view);
   const found = cards.findIndex((card) => card.hands.includes(hand));
@@ -183,10 +186,11 @@ async function go(to) {
 
 function goOn() {
   const card = cards[at];
+  if (view === ALL) return go(at + 1);
   if (question() && card) {
     // Identical answers that came later get the mark now.
-    if (isSettled(leader(card), view)) setMark(card.hands, view, {});
-    if (hasMark(current())) last = current();
+    if (isSettled(leader(card), view)) setMark(card.hands.filter((hand) => !isSettled(hand, view)), view, current());
+    if (isSettled(leader(card), view)) last[view] = current();
   }
   const next = [...cards.keys()].map((i) => (at + 1 + i) % cards.length).find((i) => isOpen(cards[i]));
   tell(next === at ? "This is the last one that is open." : "");
@@ -254,7 +258,8 @@ function display(parts) {
   $("reading").scrollTop = 0;
   if (!question() && cards.length) {
     paint();
-    entryOf(waiting(cards[at].hands[0])[0] ?? cameFrom?.view)?.scrollIntoView({ block: "center" });
+    const hand = cards[at].hands[0], named = /`([^`]+)`/.exec(state.hands[hand].doubts.join())?.[1];
+    entryOf(cameFrom?.view ?? waiting(hand)[0] ?? named)?.scrollIntoView({ block: "center" });
   }
 }
 const entryOf = (cell) => [...document.querySelectorAll(".entry")].find((entry) => entry.dataset.cell === cell);
@@ -287,7 +292,7 @@ function paint() {
       const title = { [LOOK]: "Needs a look", [ALL]: "Notebooks" }[name] ?? (isTwin ? name : short(name));
       const figures = name === ALL ? "" : name === LOOK ? ` ${total - marked}` : ` ${marked}/${total}`;
       const tab = button(() => (open(name), $("reading").focus()), title, make("small", {}, figures));
-      return Object.assign(tab, { ariaCurrent: name === view, style: `--done: ${total ? (100 * marked) / total : 0}%` });
+      return Object.assign(tab, { ariaCurrent: name === view, style: total ? `--done: ${(100 * marked) / total}%` : "" });
     }),
   );
   const empty = view === LOOK ? "Nothing needs a look" : "There are no answers to mark";
@@ -295,7 +300,8 @@ function paint() {
   const names = card?.hands.map((hand) => state.hands[hand].name || `hand-in ${hand.slice(0, 6)}`) ?? [];
   const listed = names.slice(0, saving.withNames ? 12 : 3).join(", ") + (names.length > (saving.withNames ? 12 : 3) ? ", …" : "");
   const twins = names.length > 1 && make("span", { className: "tag good" }, `${names.length} identical, marked as one`);
-  $("who").replaceChildren(twins || "", " ", listed);
+  $("who").replaceChildren(twins || "", " ", listed, (!asked && card && state.hands[card.hands[0]].folder && ` · ${state.hands[card.hands[0]].folder}`) || "");
+  if (!pack) Object.assign($("whole"), { hidden: !card || !(asked || cameFrom) }).firstChild.data = asked ? "Notebook " : "Back ";
   paintReasons(card);
   if (!card) $("totals").replaceChildren(), ($("totals").filledFor = "");
   else if (asked) paintQuestion(card, asked);
@@ -357,7 +363,8 @@ function paintComments() {
 
 function paintNotebook(hand) {
   const about = state.hands[hand];
-  const counted = (cell) => pointsOf(cell, markOf(hand, cell)) ?? about.auto[cell] ?? null;
+  const isOutdated = (cell) => markOf(hand, cell).waits && hasMark(markOf(hand, cell)) && about.outdated.includes(cell);
+  const counted = (cell) => (isOutdated(cell) ? null : (pointsOf(cell, markOf(hand, cell)) ?? about.auto[cell] ?? null));
   for (const entry of isReady() ? document.querySelectorAll(".entry") : []) {
     const cell = entry.dataset.cell, mark = markOf(hand, cell), auto = about.auto[cell] ?? null;
     setValue(entry.querySelector("textarea"), mark.comment);
@@ -374,6 +381,9 @@ function paintNotebook(hand) {
       const score = `${points === null ? "–" : number(points)} of ${number(state.cells[cell].most)}`;
       return make("tr", {}, make("td", {}, link), make("td", { className: "right" }, score));
     });
+    const sum = (of) => number(rows.reduce((total, row) => total + of(row), 0));
+    const total = `${sum(([cell, points]) => points + (about.extra[cell] ?? 0))} of ${sum(([cell]) => state.cells[cell].most)}`;
+    lines.push(make("tr", {}, make("td", {}, "In all, before any lateness"), make("td", { className: "right" }, make("b", {}, total))));
     return [make("table", {}, ...lines)];
   });
 }
@@ -386,14 +396,14 @@ function reasonsFor(hands) {
   for (const cell of cells) {
     const mark = markOf(hand, cell), { test } = state.cells[cell], auto = about.auto?.[cell] ?? null;
     const set = (fields) => () => setMark(hands, cell, { ...fields, waits: false });
-    const keep = [hasMark(mark) ? `Keep ${number(pointsOf(cell, mark))}` : "Keep the comment", set({})];
+    const keep = [hasMark(mark) ? `Keep ${number(pointsOf(cell, mark))}` : "Keep it", set({})];
     const drop = [test ? "Use the test's result" : "Clear the mark", set({ items: null, typed: null })];
     const offers = Object.entries(Object.assign({}, ...hands.map((each) => state.hands[each].offers[cell])));
     const result = test && auto !== null ? ` The test gives ${number(auto)}.` : "";
     if (offers.length) {
       const choices = offers.map(([file, offer]) => [`${file}: ${describe(cell, offer)}`, set(offer)]);
       reasons.push([`${short(cell)}: markers disagree.`, [[`As it is: ${describe(cell, mark)}`, set({})], ...choices]]);
-    } else if (mark.waits && !hasMark(mark) && (question() || waiting(hand).includes(cell))) {
+    } else if (mark.waits && !hasMark(mark) && !about.extra[cell] && (question() || waiting(hand).includes(cell))) {
       const actions = [...(state.cells[cell].most === null ? [keep] : []), ["Delete the comment", set({ comment: "" })]];
       reasons.push([`${short(cell)}: the comment is about an earlier answer, and waits for the mark.`, actions]);
     } else if (mark.waits && about.outdated.includes(cell)) {
@@ -406,7 +416,7 @@ function reasonsFor(hands) {
   if (question() && isSettled(leader({ hands }), view) && isOpen({ hands })) {
     reasons.push(["More of these identical answers have come in.", [["Give them this mark too", () => setMark(hands, view, {})]]]);
   } else if (!question() && about.doubts.length) {
-    const label = about.doubts.some((doubt) => doubt.includes("different hand-ins")) ? "Count this hand-in" : "Accept as it stands";
+    const label = about.doubts.some((doubt) => doubt.includes("different hand-ins")) ? "Count this hand-in" : about.scored ? "Accept as it stands" : "Accept, with 0 for all that has no mark";
     const isUnknown = about.doubts.some((doubt) => doubt.includes("--as STUDENT"));
     const text = about.doubts.map((doubt) => doubt.replace(/: (say who with )?`course accept[^`]*`[^.]*/, "")).join(" ");
     const who = isUnknown && !saving.withNames ? [["Show names, to say who", KEYS.n]] : [];
@@ -483,7 +493,7 @@ const KEYS = {
   ArrowRight: () => (tell(""), go(at + 1)),
   a: marking(() => (giveAll(), goOn())),
   0: marking(() => (give({ items: [], typed: null }), goOn())),
-  s: marking(() => (last ? (give(last), goOn()) : tell("Mark one answer first."))),
+  s: marking(() => (last[view] ? (give(last[view]), goOn()) : tell("Mark one answer first."))),
   x: marking(() => give({ items: null, typed: null })),
   m: marking(() => $("typed").select()),
   c: marking(() => $("comment").focus()),
