@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+import shutil
 import urllib.error
 import urllib.request
 from urllib.parse import quote, urlsplit
@@ -12,11 +13,13 @@ import pytest
 from browsers import CHROMIUM, NO_CHROMIUM
 from grading.courses import Course, as_bytes, insert_after, needs_sandbox
 from matplotlib.image import imsave
+from nbgrader.api import Gradebook
 from playwright.sync_api import expect, sync_playwright
 
 pytestmark = [needs_sandbox, pytest.mark.skipif(not CHROMIUM, reason=NO_CHROMIUM)]
 
 RUN = "window.ran=1"
+# As the first release or the exchange would file it. `course grade` now files such a name without its markup.
 STUDENT = f'"><img src=x onerror={RUN}>'
 MARKDOWN = (
     f"<script>{RUN}</script>\n\n<img src=x onerror={RUN}> [link](javascript:{RUN}) ![a](http://127.0.0.1:9/a.png)\n\n"
@@ -48,13 +51,20 @@ def course(tmp_path_factory):
     insert_after(notebook, "setup", "![pasted](attachment:a%20b.png)", "markdown").cells[2].attachments = pasted
     notebook.cells.append({"cell_type": "raw", "metadata": {}, "source": f"<script>{RUN}</script>"})
     course.hand_in(STUDENT, notebook, f"<img src=x onerror={RUN}>.ipynb")
+    (course.root / "submitted").mkdir(exist_ok=True)
+    course.hand_in(f"Sample {STUDENT}", course.answered())
+    shutil.move(course.inbox / STUDENT, folder := course.root / "submitted" / "moved")
+    (course.root / "submitted" / STUDENT).mkdir()
+    folder.rename(course.project.folder("submitted", STUDENT, "demo"))
     course.grade()
+    with Gradebook(course.project.db_url, course.project.id) as book:
+        book.update_or_create_student(STUDENT, first_name=None, last_name=None)
     return course
 
 
 @pytest.fixture(scope="module")
 def address(course):
-    server = course.start("course", "mark", "--no-browser", "--port", 0)
+    server = course.start("course", "mark", "--formgrader", "--no-browser", "--port", 0)
     try:
         address = next(found[0] for line in server.stdout if (found := re.search(r"http://\S+token=\w+", line)))
         listening = [each.laddr.ip for each in psutil.Process(server.pid).net_connections()]
@@ -95,8 +105,10 @@ def test_marks_reach_the_grades_and_scripts_stay_inert(course, address, page):
     page.goto(address)
     page.get_by_role("link", name="demo").click()
     page.locator("#main-table").get_by_role("link", name="demo").click()
+    page.get_by_role("button", name="Show All Names").click()
+    assert_inert(page)
     with page.expect_response(re.compile("api/grades")), page.expect_response(re.compile("api/comments")):
-        page.get_by_text("Submission #1").click()
+        page.get_by_role("link", name=STUDENT).click()
     assert_inert(page)
     expect(page.get_by_text("x<y and y>z")).to_be_visible()
     page.get_by_text("Model answer and rubric").click()
@@ -105,14 +117,15 @@ def test_marks_reach_the_grades_and_scripts_stay_inert(course, address, page):
         with page.expect_response(lambda response: response.request.method == "PUT"):
             page.fill(field, text)
             page.locator(field).blur()
-    page.goto(f"{address.partition('gradebook')[0]}manage_students/{quote(STUDENT)}")
-    assert_inert(page)
+    for path in ("manage_students", f"manage_students/{quote(STUDENT)}", f"manage_students/{quote(STUDENT)}/demo"):
+        page.goto(address.partition("gradebook")[0] + path, wait_until="networkidle")
+        assert_inert(page)
 
     row = course.grade()[STUDENT]
     assert (row["score"], row["to_mark"]) == ("4.5", "0")
     page.goto((course.root / "grades/demo/report.html").as_uri())
     assert_inert(page)
-    page.get_by_role("link", name=STUDENT).click()
+    page.get_by_role("link", name=STUDENT, exact=True).click()
     assert_inert(page)
     expect(page.get_by_text("4.5 of 9")).to_be_visible()
     expect(page.locator("strong")).to_have_text("how")
@@ -120,6 +133,24 @@ def test_marks_reach_the_grades_and_scripts_stay_inert(course, address, page):
     expect(page.get_by_alt_text("pasted")).to_have_js_property("naturalWidth", 3)
     assert "model's words" not in page.content()
     assert page.locator("script, link").count() == 0
+
+
+def test_shortcuts_names_and_the_headers_links_work_offline(address, page):
+    page.goto(address.replace("gradebook", "gradebook/demo/demo"))
+    page.get_by_text("Submission #1").click()
+    page.wait_for_function("() => window.formgrader?.loaded && formgrader.grades.loaded && MathJax.loaded")
+    with page.expect_navigation():
+        page.keyboard.press("Control+.")
+    page.wait_for_function("() => window.formgrader?.loaded && MathJax.loaded")
+    expect(page.get_by_text("Submission 2 / 2")).to_be_visible()
+    page.locator(".help").click()
+    expect(page.get_by_text("Flag the submission")).to_be_visible()
+    for _ in range(2):
+        assert_inert(page)
+        assert "onerror" in (name := page.text_content("a.name-shown")) and "None" not in name
+        for link in page.locator("nav a").evaluate_all("links => links.map(link => link.href)"):
+            assert page.request.get(link).ok, link
+        page.goto(page.url.partition("?")[0] + "prev")
 
 
 def test_the_autograde_button_repairs_and_scores_in_the_same_way(course, address, page):
@@ -133,4 +164,4 @@ def test_the_autograde_button_repairs_and_scores_in_the_same_way(course, address
         page.locator("tr", has_text="a[1]").locator(".autograde a").click()
     assert reply.value.json()["success"]
     expect(page.locator("tr", has_text="a[1]")).to_contain_text("5 / 9", timeout=30_000)
-    assert "2 had not changed" in course.run("course", "grade", "demo")
+    assert "3 had not changed" in course.run("course", "grade", "demo")

@@ -140,6 +140,7 @@ def plant(students, each, seed=0):
     chosen = rng.sample([s for s in students if s.answers[WRITTEN] not in SHORT], 2 * each * len(KINDS))
     for kind, source, copier in zip(KINDS * each, chosen[::2], chosen[1::2], strict=True):
         copier.answers |= copied(source.answers, kind, rng)
+        copier.items = copier.items if kind == "code only" else source.items
         planted[frozenset((source.name, copier.name))] = kind
     return planted
 
