@@ -112,6 +112,11 @@ def report(what: str, starts: tuple[float, float], waits: list[float]) -> None:
     )
 
 
+def type_in(tab, text: str) -> None:
+    for letter in text:
+        tab.keyboard.press("Tab" if letter == "\t" else letter)
+
+
 def formgraders_keys(items: tuple) -> tuple[str, str]:
     return str(len(items)), " ".join(text for at, text in enumerate(MISSED) if at not in items)
 
@@ -137,7 +142,7 @@ def page(scratch: Path, size: int, steps: int) -> None:
             for at, text in enumerate(MISSED, 1):
                 tab.wait_for_selector("#reading:not(.loading)")
                 tab.keyboard.press(f"Shift+Digit{at}")
-                tab.keyboard.type(f"\t\t\t{text}\n")
+                type_in(tab, f"\t\t\t{text}\n")
                 setup += 2 + 3 + len(text) + 1
                 tab.wait_for_selector("#reading:focus")
             for _ in range(min(size, 200)):
@@ -166,7 +171,7 @@ def page(scratch: Path, size: int, steps: int) -> None:
                 mark, comment = formgraders_keys(
                     deserved[re.search(r"sample-\d+", tab.text_content("a.name-shown"))[0]]
                 )
-                tab.keyboard.type(mark + f"\t\t{comment}" * bool(comment))
+                type_in(tab, mark + f"\t\t{comment}" * bool(comment))
                 pressed = time.perf_counter()
                 with tab.expect_navigation():
                     tab.keyboard.press("Control+.")

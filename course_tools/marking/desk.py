@@ -38,6 +38,11 @@ def _html(cells: Iterable[Cell]) -> str:
     return "".join(content(feedback.shown(cell)) for cell in cells)
 
 
+def for_reading(cells: list[Cell]) -> list[Cell]:
+    """As notebook.html takes them."""
+    return [feedback.shown(cell) | {"stored": cell} for cell in cells if cell["id"] != "notes"]
+
+
 def _is_about_a_mark(doubt: str) -> bool:
     return "changed after it was marked" in doubt
 
@@ -159,7 +164,7 @@ class Desk:
         return {"work": _html(work), "near": _html(near), "earlier": _html(earlier)}
 
     def notebook(self, hand: str) -> dict[str, str]:
-        cells = [feedback.shown(cell) | {"stored": cell} for cell in self._cells(hand) if cell["id"] != "notes"]
+        cells = for_reading(self._cells(hand))
         page = templates().get_template("notebook.html")
         return {"work": page.render(cells=cells, marked=self.marks.items, record=self.hands[hand].record)}
 

@@ -1,5 +1,6 @@
 """nbgrader's own Formgrader, with what its pages expect of the server around them."""
 
+import json
 import os
 import secrets
 from pathlib import Path
@@ -9,6 +10,9 @@ import jinja2
 from jupyter_server.base.handlers import JupyterHandler
 from jupyter_server.serverapp import ServerApp
 from tornado import web
+
+from course_tools.grading.store.record import Record
+from course_tools.marking.desk import for_reading, templates
 
 # Formgrader's shortcuts start only once MathJax has loaded, from the internet. Grading has set the mathematics already.
 _NO_MATHJAX = """{% macro mathjax(url="") %}
@@ -21,7 +25,12 @@ class _AsItRan(JupyterHandler):
 
     @web.authenticated
     def get(self, path: str) -> None:
-        self.redirect(f"/nbconvert/html/{quote(os.path.normpath(path))}")
+        try:
+            stored = Path(path).resolve().relative_to(Path.cwd()).read_bytes()
+            cells = for_reading(json.loads(stored)["cells"])
+        except (OSError, ValueError, KeyError):
+            raise web.HTTPError(404) from None
+        self.write(templates().get_template("ran.html").render(cells=cells, marked={}, record=Record()))
 
 
 def serve(root: Path, name: str | None, port: int, browser: bool) -> None:

@@ -82,11 +82,15 @@ def test_a_class_is_marked_through_the_page_and_two_packs(wine, window, serving,
         expect(page.locator("#who")).to_contain_text("2 identical")
         expect(page.locator("#model")).to_contain_text("stands for a factor")
         first = mark_written(page, "Mind the *units*.")
-        press(page, "c", "ArrowDown", "Enter")
+        write(page, "c", "unit", "ArrowDown")
+        press(page, "Enter")
+        expect(page.locator("#comment")).to_have_value("Mind the *units*.")
         second = mark_written(page)
         # Halfway, the first item is revalued and given feedback.
         press(page, "Shift+Digit1", "Tab")
-        page.keyboard.type("0,5\tGood use of exp.\tThe price is a logarithm.\n")
+        for text, end in (("0,5", "Tab"), ("Good use of exp.", "Tab"), ("The price is a logarithm.", "Enter")):
+            page.keyboard.type(text)
+            press(page, end)
         expect(page.locator("#items")).to_contain_text("+0.5")
         mark_written(page)
         saved(page)

@@ -30,7 +30,8 @@ const server = {
     const reply = await fetch(address, options).catch(() => {
       throw new Error("`course mark` does not answer. Start it again, and open the address that it prints.");
     });
-    if (!reply.ok) throw new Error(reply.status === 500 ? "`course mark` failed: see its terminal." : await reply.text());
+    if (!reply.ok)
+      throw new Error(reply.status === 500 ? "`course mark` failed: see its terminal." : await reply.text());
     return reply.json();
   },
   state: () => server.ask("state", { names: saving.withNames }),
@@ -40,7 +41,7 @@ const server = {
 
 const browser = {
   key: `course-pack-${pack?.state.id}`,
-  read: () => JSON.parse(localStorage.getItem(browser.key)) ?? { marker: drawId(), changes: {}, handed: true },
+  read: () => JSON.parse(localStorage.getItem(browser.key)) ?? { marker: drawId(), changes: {} },
   async state() {
     const known = structuredClone(pack.state);
     try {
@@ -65,7 +66,7 @@ const browser = {
     try {
       const kept = browser.read();
       const refusals = changes.map((change) => browser.add(kept, change));
-      localStorage.setItem(browser.key, JSON.stringify({ ...kept, handed: false }));
+      localStorage.setItem(browser.key, JSON.stringify(kept));
       return refusals;
     } catch {
       throw new Error("This browser does not keep your marks. Press “Hand back” before you close it.");
@@ -75,7 +76,6 @@ const browser = {
     let kept = { marker: saving.id, changes: {} };
     try {
       kept = browser.read();
-      localStorage.setItem(browser.key, JSON.stringify({ ...kept, handed: true }));
     } catch {
       // Then all of the work is still in the outbox.
     }
