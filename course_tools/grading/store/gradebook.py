@@ -193,7 +193,7 @@ class Book(contextlib.AbstractContextManager["Book"]):
         """A student's entry, with the rows that nbgrader would make for it."""
         notebook = self._notebook(name)
         first, _, last = (full_name or student).rpartition(" ")
-        self._find_or_add(db.STUDENT, {"id": student}, first_name=first, last_name=last)
+        self._find_or_add(db.STUDENT, {"id": student}, first_name=first or None, last_name=last)
         submission = self._find_or_add(db.SUBMISSION, {"assignment_id": notebook.assignment_id, "student_id": student})
         self.update(db.SUBMISSION, submission, timestamp=timestamp)
         key = {"assignment_id": submission, "notebook_id": notebook.id}
