@@ -80,7 +80,7 @@ def page():
     outside = []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(20_000)
         page.route(
             lambda url: url.startswith("http") and (urlsplit(url).hostname != "127.0.0.1" or urlsplit(url).port == 9),
             lambda route: (outside.append(route.request.url), route.abort()),
@@ -105,6 +105,7 @@ def test_marks_reach_the_grades_and_scripts_stay_inert(course, address, page):
     page.goto(address)
     page.get_by_role("link", name="demo").click()
     page.locator("#main-table").get_by_role("link", name="demo").click()
+    page.get_by_text("Submission #2").wait_for()
     page.get_by_role("button", name="Show All Names").click()
     assert_inert(page)
     with page.expect_response(re.compile("api/grades")), page.expect_response(re.compile("api/comments")):
