@@ -42,6 +42,8 @@ def serve(root: Path, name: str | None, port: int, browser: bool) -> None:
     server.initialize(
         argv=[
             f"--IdentityProvider.token={token}",
+            # Formgrader's pages would set a cookie that holds for their own folder alone.
+            "--IdentityProvider.cookie_options=path=/",
             "--ServerApp.ip=127.0.0.1",
             f"--ServerApp.port={port}",
             f"--ServerApp.root_dir={root}",

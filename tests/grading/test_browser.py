@@ -137,6 +137,7 @@ def test_marks_reach_the_grades_and_scripts_stay_inert(course, address, page):
 
 
 def test_shortcuts_names_and_the_headers_links_work_offline(address, page):
+    page.context.clear_cookies()
     page.goto(address.replace("gradebook", "gradebook/demo/demo"))
     page.get_by_text("Submission #1").click()
     page.wait_for_function("() => window.formgrader?.loaded && formgrader.grades.loaded && MathJax.loaded")
@@ -150,7 +151,7 @@ def test_shortcuts_names_and_the_headers_links_work_offline(address, page):
         assert_inert(page)
         assert "onerror" in (name := page.text_content("a.name-shown")) and "None" not in name
         for link in page.locator("nav a").evaluate_all("links => links.map(link => link.href)"):
-            assert page.request.get(link).ok, link
+            assert (reply := page.request.get(link)).ok and "login" not in reply.url, link
         page.goto(page.url.partition("?")[0] + "prev")
 
 

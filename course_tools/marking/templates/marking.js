@@ -50,7 +50,7 @@ const leader = (card) => card.hands.find((hand) => !isBlank(markOf(hand, view)))
 const current = () => markOf(leader(cards[at]), view);
 const isOverride = (hand, cell) => state.cells[cell].test && hasMark(markOf(hand, cell));
 const waiting = (hand) =>
-  Object.keys(state.cells).filter((cell) => {
+  Object.keys({ ...state.hands[hand].marks, ...state.hands[hand].offers }).filter((cell) => {
     const mark = markOf(hand, cell),
       about = state.hands[hand];
     const isMoot = !hasMark(mark) && !about.extra[cell] && about.auto?.[cell] === 0;
