@@ -10,7 +10,7 @@ from course_tools.grading.store.gradebook import Book
 from course_tools.project import Course, CourseError
 from course_tools.term import platforms, roster, settings, tables
 from course_tools.term.people import People
-from course_tools.term.person import Person
+from course_tools.term.person import Directory, Person
 from course_tools.term.platforms import moodle
 
 
@@ -24,7 +24,7 @@ def read_roster(root: Path, path: Path) -> tuple[list[Person], list[Person]]:
         if platforms.of_sheet(table) is moodle:
             people.note_times(moodle.times(table))
             people.save()
-        write(root / roster.FILE, roster.encode(after))
+        roster.save(root, after)
     return before, after
 
 
@@ -38,6 +38,8 @@ def fill_sheet(root: Path, name: str, path: Path, column: str | None) -> tuple[u
             f"docs/platforms.md says, or take the scores from grades/{name}/grades.csv."
         )
     with course.lock(), Book(course) as book:
+        if platform is moodle:
+            _learn_participants(root, list(moodle.people(table).values()))
         people = People(course)
         if platform is moodle:
             people.note_times(moodle.times(table))
@@ -49,6 +51,17 @@ def fill_sheet(root: Path, name: str, path: Path, column: str | None) -> tuple[u
         written = folder.publish(results)
         write(target := root / "grades" / name / "upload.csv", filled.content)
     return filled, [target, *(each for each in written if each.name == f"{platform.NAME.lower()}-feedback.zip")]
+
+
+def _learn_participants(root: Path, participants: list[Person]) -> None:
+    """A worksheet's numbers tell namesakes apart, and name those who were marked blind."""
+    known = Directory(roster.load(root))
+    rows = dict(known.people)
+    for participant, row in zip(participants, known.find_all(participants), strict=True):
+        if row:
+            rows[row.student] = row.updated(Person(platform_ids=participant.platform_ids))
+    if rows != known.people:
+        roster.save(root, list(rows.values()))
 
 
 def export_term(root: Path) -> Term:

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import fields, replace
 from pathlib import Path
 
+from course_lib._files import write
 from course_tools.project import CourseError
 from course_tools.term import platforms, tables
 from course_tools.term.person import Directory, Person, as_folder
@@ -25,12 +26,17 @@ _HEADINGS = {
 }
 
 
-def load(root: Path) -> list[Person]:
+def _table(root: Path) -> Table:
     if not (root / FILE).exists():
-        return []
+        return Table(root / FILE, COLUMNS, [], [])
     table = tables.read(root / FILE, lambda table: None not in (table.column("student"), table.column("name")))
     if table is None:
         raise CourseError(f"{FILE} has lost its header: make its first row {','.join(COLUMNS)}.")
+    return table
+
+
+def load(root: Path) -> list[Person]:
+    table = _table(root)
     columns = [map(tables.from_text, table.values(name)) for name in COLUMNS]
     people = [Person(*row[:-1], platform_ids=tuple(row[-1].split())) for row in zip(*columns, strict=True)]  # type: ignore[misc]
     counts = Counter(person.student for person in people)
@@ -43,9 +49,16 @@ def load(root: Path) -> list[Person]:
     return people
 
 
-def encode(people: list[Person]) -> bytes:
-    rows = [[*(getattr(each, name) for name in COLUMNS[:-1]), " ".join(each.platform_ids)] for each in people]
-    return tables.write([COLUMNS, *rows])
+def save(root: Path, people: list[Person]) -> None:
+    """Columns that the instructor has added are kept."""
+    table = _table(root)
+    added = [at for at in range(len(table.header)) if at not in map(table.column, COLUMNS)]
+    theirs = dict(zip(map(tables.from_text, table.values("student")), table.rows, strict=True))
+    rows = [[*COLUMNS, *(table.header[at] for at in added)]]
+    for each in people:
+        notes = (tables.from_text(theirs[each.student][at]) if each.student in theirs else "" for at in added)
+        rows.append([*(getattr(each, name) for name in COLUMNS[:-1]), " ".join(each.platform_ids), *notes])
+    write(root / FILE, tables.write(rows))
 
 
 def read_class(path: Path) -> tuple[Table, list[Person]]:
@@ -58,10 +71,11 @@ def read_class(path: Path) -> tuple[Table, list[Person]]:
         )
     platform = platforms.of_sheet(table)
     found = platform.people(table) if platform else dict(enumerate(_listed(table)))
+    is_blind = platform and not any(person.name for person in found.values())
     for at, person in found.items():
         if not (person.name and (person.id or person.username or person.email or person.platform_ids)):
             lacks = "id, user name or address" if person.name else "name"
-            remedy = "reveal the students' identities first" if platform else "add one, or delete the row"
+            remedy = "reveal the students' identities first" if is_blind else "add one, or delete the row"
             raise CourseError(f"Row {table.lines[at]} of {path.name} has no {lacks}: {remedy}.")
     if not found:
         raise CourseError(f"{path.name} lists nobody: name a file with a row for each student.")

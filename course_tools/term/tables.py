@@ -36,7 +36,7 @@ class Table:
 
     def values(self, *names: str) -> list[str]:
         at = self.column(*names)
-        return ["" if at is None else row[at].strip() for row in self.rows]
+        return ["" if at is None else row[at] for row in self.rows]
 
     def encode(self, rows: Iterable[Iterable[str]]) -> bytes:
         """Other rows, saved in the way that these were."""
@@ -59,14 +59,15 @@ def read(path: Path, fits: Callable[[Table], bool]) -> Table | None:
             f"{path} has more than {MAX_BYTES >> 20} MB, which no list of a class has: name another file."
         )
     for rows, form in _readings(path):
-        filled = [(line, row) for line, row in enumerate(rows, 1) if any(cell.strip() for cell in row)]
+        stripped = ([cell.strip() for cell in row] for row in rows)
+        filled = [(line, row) for line, row in enumerate(stripped, 1) if any(row)]
         for at, (_, header) in enumerate(filled[:_MAX_TITLE_ROWS]):
             body = [(line, row) for line, row in filled[at + 1 :] if row != header]
             even = [(row + [""] * len(header))[: len(header)] for _, row in body]
             table = Table(path, header, even, [line for line, _ in body], **form)
             if fits(table):
                 for line, row in body:
-                    if any(cell.strip() for cell in row[len(header) :]):
+                    if any(row[len(header) :]):
                         raise CourseError(
                             f"Row {line} of {path.name} has more cells than its header: put quotes around any cell "
                             f"with a {table.separator!r} in it."

@@ -81,13 +81,15 @@ def test_each_platforms_sheet_is_a_roster(tmp_path, platform):
 def test_reading_again_adds_and_updates_and_keeps_the_instructors_edits(tmp_path):
     read(tmp_path, SAVED["plain"])
     path = tmp_path / "roster.csv"
-    path.write_bytes(path.read_bytes().replace(b"zoe@example.edu,", b"zoe@example.edu,Team 1"))
+    path.write_bytes(path.read_bytes().replace(b"zoe@example.edu,", b"zoe@example.edu,Team 1,,Sits in front"))
+    path.write_bytes(path.read_bytes().replace(b"platform_ids", b"platform_ids,Notes"))
     people = read(tmp_path, b"first name,last name,id\nZoe,Kim,123\nNew,Comer,9\n")
     assert [(each.student, each.name, each.group) for each in people] == [
         ("zoe", "Zoe Kim", "Team 1"),
         ("sum", "=Sum, Jr.", ""),
         ("New Comer_9", "New Comer", ""),
     ]
+    assert b"Team 1,,Sits in front" in path.read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -242,3 +244,16 @@ def test_moodles_maximum_worksheet_and_times(tmp_path):
     course.solution.write_bytes(course.solution.read_bytes().replace(b"!= 4", b"!= 5"))
     with pytest.raises(CourseError, match="has changed since it was graded"):
         fill(course)
+
+
+@needs_sandbox
+def test_the_worksheet_names_those_who_were_marked_blind(tmp_path):
+    course, moodle = Course(tmp_path), Moodle(STUDENTS[:2], maximum=9)
+    (tmp_path / "class.csv").write_bytes(moodle.sheet("earlier"))
+    sheets.read_roster(tmp_path, tmp_path / "class.csv")
+    blind = f"Participant_{moodle.participant('demo', STUDENTS[1])}"
+    path = write_zip(tmp_path / "all.zip", {f"{blind}_assignsubmission_file/demo.ipynb": course.answered()})
+    assert course.grade(path)[blind]["status"] == "review"
+    course.mark(blind, "why", 1)
+    assert moodle.take("demo", fill(course, moodle.sheet("demo")).content) == {STUDENTS[1]: 6}
+    assert list(course.rows()) == ["u0000", "u0001"]

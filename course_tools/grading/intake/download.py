@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -175,7 +176,7 @@ def _list(source: Path, stack: contextlib.ExitStack) -> list[Entry]:
     try:
         if source.is_dir():
             return [_entry(name, path) for name, path in submission.walk(source)]
-        if ".ipynb" in source.name.lower() and source.suffix.lower() != ".zip" and source.exists():
+        if source.suffix.lower() != ".zip" and source.is_file() and not zipfile.is_zipfile(source):
             return [_entry(PurePosixPath(source.name), source)]
         archive = stack.enter_context(submission.open_zip(source))
         members = archive.infolist()

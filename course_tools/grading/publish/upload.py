@@ -40,7 +40,7 @@ def fill(results: Results, platform: Platform, table: Table, wanted: str | None)
     for (at, person), student in zip(rows.items(), students, strict=True):
         result, there, label = (
             by_person.get(student or ""),
-            table.rows[at][column.at].strip(),
+            table.rows[at][column.at],
             person.name or student or table.rows[at][0],
         )
         if reason := _reason(

@@ -126,8 +126,8 @@ class Results:
     def of(self, student: str) -> Result:
         """By any name that the instructor may know the student under."""
         meant = self.people.known.called(student)
-        for fits in (lambda each: each.student == student, lambda each: meant and each.person == meant.student):
-            if found := next(filter(fits, self.all), None):
+        for key, wanted in (("student", student), ("filed", student), ("person", meant and meant.student)):
+            if found := next((each for each in self.all if wanted and getattr(each, key) == wanted), None):
                 return found
         near = "".join(f", such as {each.student!r}" for each in self.people.known.nearest(student)[:1])
         raise CourseError(f"{self._name} has no student {student!r}: name one from its grades.csv{near}.")
@@ -156,7 +156,7 @@ class Results:
         marks = {each: sum(grade.is_marked for grade in self.entries[each].grades.values()) for each in hand_ins}
         counting = chosen[0] if chosen else max(hand_ins, key=marks.__getitem__, default="")
         own: dict[str, list[str]] = {member: [] for member in members}
-        for filed in hand_ins:
+        for filed in sorted(hand_ins, key=lambda each: self.owners[each] != each):
             # A folder with a group's name is no student.
             if self.owners[filed] or not members:
                 own.setdefault(self.owners[filed] or filed, []).append(filed)

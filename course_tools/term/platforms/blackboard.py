@@ -48,14 +48,14 @@ def place(download: Download, paths: dict[int, PurePosixPath]) -> dict[int, Plac
 
 
 def is_sheet(table: Table) -> bool:
-    has_grades = any(_COLUMN.fullmatch(heading.strip()) for heading in table.header)
+    has_grades = any(_COLUMN.fullmatch(heading) for heading in table.header)
     return len(table.header) > 3 and (has_grades or None not in map(table.column, _WHO))
 
 
 def people(table: Table) -> dict[int, Person]:
     """By position, since the headings are in the teacher's language."""
-    last, first, users, numbers = ([row[at].strip() for row in table.rows] for at in range(4))
-    if _COLUMN.fullmatch(table.header[3].strip()):
+    last, first, users, numbers = ([row[at] for row in table.rows] for at in range(4))
+    if _COLUMN.fullmatch(table.header[3]):
         numbers = [""] * len(users)
     facts = enumerate(zip(full_names(first, last), numbers, users, strict=True))
     return {
@@ -64,7 +64,7 @@ def people(table: Table) -> dict[int, Person]:
 
 
 def columns(table: Table) -> list[Column]:
-    found = {at: _COLUMN.fullmatch(heading.strip()) for at, heading in enumerate(table.header)}
+    found = {at: _COLUMN.fullmatch(heading) for at, heading in enumerate(table.header)}
     return [Column(at, match["title"], read_number(match["most"] or "")) for at, match in found.items() if match]
 
 

@@ -51,7 +51,7 @@ def people(table: Table) -> dict[int, Person]:
 
 
 def columns(table: Table) -> list[Column]:
-    found = {at: _COLUMN.fullmatch(heading.strip()) for at, heading in enumerate(table.header)}
+    found = {at: _COLUMN.fullmatch(heading) for at, heading in enumerate(table.header)}
     return [Column(at, match["title"], read_number(match["most"] or "")) for at, match in found.items() if match]
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from course_tools.term.person import Person
-from course_tools.term.platforms.common import Column, Download, HandIn, Placed, full_names, inner, read_number
+from course_tools.term.platforms.common import Column, Download, HandIn, Placed, full_names, inner, read_maximum
 from course_tools.term.tables import Table, plain
 
 NAME, EXCUSED = "Canvas", "EX"
@@ -115,7 +115,9 @@ def _attempts(chosen: dict[int, _Reading], paths: dict[int, PurePosixPath]) -> d
 def is_sheet(table: Table) -> bool:
     headings = [plain(each) for each in table.header]
     is_named = headings[:2] == ["student", "id"] or headings[:3] == ["lastname", "firstname", "id"]
-    return is_named and bool({"section", "sisloginid", "sisuserid"} & set(headings))
+    # A list of the instructor's own may have the same first headings.
+    has_maxima = is_named and "section" in headings and bool(_points_possible(table))
+    return is_named and (has_maxima or bool({"sisloginid", "sisuserid"} & set(headings)))
 
 
 def people(table: Table) -> dict[int, Person]:
@@ -127,20 +129,20 @@ def people(table: Table) -> dict[int, Person]:
     for at, (name, user, number, login) in enumerate(columns):
         # The test student's login is a long code, and its name is in the course's language.
         is_test = name in ("Student, Test", "Test Student") or (not number and re.fullmatch(r"[0-9a-f]{40}", login))
-        if user.isdigit() and not is_test:
+        if (user := user.removesuffix(".0")).isdigit() and not is_test:
             name = " ".join(reversed(name.split(", ", 1)))
             found[at] = Person("", name, number, login, login * ("@" in login), platform_ids=(f"canvas:{user}",))
     return found
 
 
 def _points_possible(table: Table) -> list[list[str]]:
-    return [row for row, user in zip(table.rows, table.values("ID"), strict=True) if not user and row[0].strip()][:1]
+    return [row for row, user in zip(table.rows, table.values("ID"), strict=True) if not user and row[0]][:1]
 
 
 def columns(table: Table) -> list[Column]:
     (maxima,) = _points_possible(table) or [[""] * len(table.header)]
-    titles = {at: re.fullmatch(r"(.+) \(\d+\)", heading.strip()) for at, heading in enumerate(table.header)}
-    return [Column(at, title[1], read_number(maxima[at])) for at, title in titles.items() if title]
+    titles = {at: re.fullmatch(r"(.+) \(\d+\)", heading) for at, heading in enumerate(table.header)}
+    return [Column(at, title[1], read_maximum(maxima[at])) for at, title in titles.items() if title]
 
 
 def upload(table: Table, column: Column, grades: dict[int, str]) -> list[list[str]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePosixPath
 
+from course_tools.project import CourseError
 from course_tools.term.person import FILLER, Directory, Person, words
 
 
@@ -65,6 +66,14 @@ class Column:
 def inner(*parts: str) -> PurePosixPath:
     """A student's file would be hidden, and so passed over, if its own name started with a point."""
     return PurePosixPath(parts[0].lstrip("."), *parts[1:])
+
+
+def read_maximum(text: str) -> float | None:
+    if text and read_number(text) is None:
+        raise CourseError(
+            f"The sheet gives {text!r} as an assignment's points: download it again, and leave it as it is."
+        )
+    return read_number(text)
 
 
 def full_names(first: Iterable[str], last: Iterable[str]) -> list[str]:

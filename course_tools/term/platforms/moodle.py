@@ -12,7 +12,7 @@ from course_tools.term.tables import Table
 NAME, EXCUSED = "Moodle", ""
 # As a folder, or before the file's own name.
 _FILE = re.compile(r"(?P<student>(?P<name>.*?)_(?P<id>\d+))_assignsubmission_[a-z]+_?(?P<own>.*)")
-_IDENTIFIER = re.compile(r"(\D+)(\d+)")
+_IDENTIFIER = re.compile(r"(\D{5,}|[^\x00-\x7f]+ ?)(\d+)")
 _DECIMAL = re.compile(r"\d+[.,]\d{2,5}")
 _HIDDEN = {"participant", "participante", "partecipante", "teilnehmer in", "deelnemer"}
 _NO_GROUP = re.compile(r"default|standa+rd|défaut|defecto|predefinito|padrão|not a member|more than one", re.IGNORECASE)
@@ -43,14 +43,14 @@ def _dated(table: Table) -> list[int]:
     return [
         at
         for at in range(2, len(table.header))
-        if all(row[at].strip() == "-" or re.search(r"\d{4}.*\d[:.h]\d\d", row[at][:80]) for row in table.rows)
+        if all(row[at] == "-" or re.search(r"\d{4}.*\d[:.h]\d\d", row[at][:80]) for row in table.rows)
     ]
 
 
 def is_sheet(table: Table) -> bool:
     if len(table.header) < 5 or not table.rows or _IDENTIFIER.fullmatch(table.header[0]):
         return False
-    prefixes = {found and found[1] for row in table.rows for found in [_IDENTIFIER.fullmatch(row[0].strip())]}
+    prefixes = {found and found[1] for row in table.rows for found in [_IDENTIFIER.fullmatch(row[0])]}
     return len(prefixes) == 1 and None not in prefixes and bool(_dated(table))
 
 
@@ -72,10 +72,10 @@ def people(table: Table) -> dict[int, Person]:
     facts = zip(table.rows, _ids(table), groups, table.values("ID number"), table.values("Username"), strict=True)
     return {
         at: Person(
-            name="" if is_blind else row[1].strip(),
+            name="" if is_blind else row[1],
             id=number,
             username=username,
-            email="" if mail is None else row[mail].strip(),
+            email="" if mail is None else row[mail],
             group="" if _NO_GROUP.search(group) else group,
             platform_ids=(key,),
         )
@@ -94,7 +94,7 @@ def columns(table: Table) -> list[Column]:
     """The grade stands before the maximum, which is the last column with one number in every row."""
     named = table.column("Maximum Grade")
     for at in reversed(range(2, _dated(table)[0])) if named is None else [named]:
-        values = {row[at].strip() for row in table.rows}
+        values = {row[at] for row in table.rows}
         if len(values) == 1 and (maximum := values.pop()) and (_DECIMAL.fullmatch(maximum) or maximum.isdigit()):
             return [Column(at - 1, "", read_number(maximum))]
     return []
