@@ -3,6 +3,8 @@
 import ast
 import contextlib
 import importlib.metadata
+import math
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,6 +26,11 @@ from course_tools.term import settings
 from course_tools.term.tables import number
 
 Report = Callable[[str], None]
+_OF_A_TEST = "Check that the test names the right function, and that its typed numbers have six digits."
+_ADVICE = dict.fromkeys(
+    ("FileNotFoundError", "PermissionError"),
+    "Students have only the files beside the notebook, and only hidden tests can read those in hidden/.",
+) | dict.fromkeys(("UnicodeDecodeError", "ParserError"), "Save the data as CSV UTF-8, with commas and decimal points.")
 
 
 def release(root: Path, report: Report) -> None:
@@ -58,6 +65,7 @@ def _prove_all(course: Course, names: list[str], report: Report) -> None:
         for name in names:
             assignment = solutions.load(course, name)
             _refuse_what_students_lack(assignment, packages)
+            _refuse_other_points(assignment)
             proof, stamp = digest(setting, solutions.fingerprint(assignment)).encode(), course.own / "proved" / name
             if not stamp.is_file() or stamp.read_bytes() != proof:
                 # The code is the instructor's own. The sandbox only shows what it cannot reach in grading.
@@ -81,7 +89,6 @@ def _prove_all(course: Course, names: list[str], report: Report) -> None:
 
 def _prove(assignment: Assignment, bench_for: Callable[[Assignment], Bench]) -> None:
     name, solved = assignment.name, solutions.solved(assignment)
-    advice = "Students have only the files beside the notebook, and only hidden tests can read those in hidden/."
 
     def require_all(scored: scores.Scored, whose: str) -> None:
         for part, verdict in scored.verdicts.items():
@@ -90,11 +97,7 @@ def _prove(assignment: Assignment, bench_for: Callable[[Assignment], Bench]) -> 
                 raise CourseError(
                     f"Nothing was released, since solutions/{name} fails {whose}. "
                     f"{part.place}: {said or verdict.hint}\n"
-                    + (
-                        advice
-                        if verdict.cause in ("FileNotFoundError", "PermissionError")
-                        else "Mend that, and try again."
-                    )
+                    + _ADVICE.get(verdict.cause, _OF_A_TEST if part.is_test else "Mend that, and try again.")
                 )
 
     with bench_for(assignment) as bench:
@@ -108,6 +111,19 @@ def _prove(assignment: Assignment, bench_for: Callable[[Assignment], Bench]) -> 
     visible = [replace(slot, source=slot.released, solution=slot.released) for slot in assignment.slots]
     with bench_for(replace(assignment, slots=visible, hidden={})) as bench:
         require_all(scores.score(solved, {}, bench), "in a student's own check")
+
+
+def _refuse_other_points(assignment: Assignment) -> None:
+    """Students read a question's points in its heading, and get those of its cells."""
+    text = "\n".join(slot.released for slot in assignment.slots if slot.kind == "markdown")
+    for heading, stated in re.findall(r"(?m)^#{1,6} +(.+?) *\((\d+(?:\.\d+)?) points?\) *$", text):
+        under = [slot.points for slot in assignment.questions.values() if slot.heading == heading]
+        if under and not math.isclose(sum(under), float(stated)):
+            raise CourseError(
+                f"In solutions/{assignment.name}, {heading!r} says {stated} points, "
+                f"but its cells give {number(sum(under))}: "
+                "change the heading, or the cell's points in JupyterLab's Create Assignment tab."
+            )
 
 
 def _refuse_what_students_lack(assignment: Assignment, packages: set[str]) -> None:

@@ -1,6 +1,7 @@
 """A student's own check: the grader's repairs and scorer, with the visible tests."""
 
 import json
+import re
 from contextlib import closing
 from dataclasses import dataclass
 from html import escape
@@ -17,6 +18,7 @@ from course_lib.checks.failure import NOT_ANSWERED
 
 # Where released assignments lie, each in a folder with its files: in a student's work/, and in a course.
 _RELEASES = (".originals", "exercises")
+_FILE_NAME = re.compile(r"""["']((?:\w[\w -]{0,60}/){0,3}\w[\w -]{0,60}(?:\.\w+)+)["']""")
 _ONLY_THE_NOTEBOOK = "Grading has only your notebook and the assignment's own files: put all your code in the notebook."
 _DAMAGED = (
     "from course_lib.checks import CheckFailed\nraise CheckFailed('This check is damaged: restore the original.')"
@@ -97,7 +99,7 @@ def check(path: Path, limits: Limits | None = None) -> Report:
         raise NotAnAssignment(f"{path} cannot be read ({error.strerror}): check the name.") from None
     except cells.Ungradable as what:
         raise NotAnAssignment(f"{path.name} {what}: restore the original, and copy your work into it.") from None
-    assignment = _original(path, found) or _as_assignment(path.stem, content)
+    assignment = _original(path, found) or _stand_in(path, content)
     if not assignment or not assignment.questions:
         raise NotAnAssignment(
             f"{path.name} has no graded cells: if it is an assignment, copy your work into the original."
@@ -137,19 +139,26 @@ def _original(path: Path, found: list[cells.Cell]) -> Assignment | None:
     return None
 
 
-def _as_assignment(name: str, content: bytes, files: dict[str, bytes] | None = None) -> Assignment | None:
+def _as_assignment(name: str, content: bytes, files: dict[str, bytes]) -> Assignment | None:
     try:
         found = json.loads(content)["cells"]
-        slots = slots_of(name, found, found, found)
+        return Assignment(name, slots_of(name, found, found, found), {}, files)
     except (ValueError, KeyError, TypeError, AttributeError):
         return None
-    if files is None:
-        # The student's notebook stands in for the original. A pasted copy of a graded cell does not count twice.
-        first = {slot.name: slot for slot in reversed(slots)}
-        slots = [slot for slot in slots if (first[slot.name] is slot if slot.name else slot.kind == "markdown")]
-        for slot in slots:
-            if slot.is_answer:
-                slot.source = slot.released = "YOUR ANSWER HERE" if slot.kind == "markdown" else "pass"
-            elif slot.label.get("grade") and (slot.kind != "code" or not slot.source.strip()):
-                slot.kind, slot.source, slot.released = "code", _DAMAGED, _DAMAGED
-    return Assignment(name, slots, {}, files or {})
+
+
+def _stand_in(path: Path, content: bytes) -> Assignment | None:
+    """Where there is no original: the student's notebook, with the files beside it that its given cells name."""
+    if not (own := _as_assignment(path.stem, content, {})):
+        return None
+    # A pasted copy of a graded cell does not count twice.
+    first = {slot.name: slot for slot in reversed(own.slots)}
+    slots = [slot for slot in own.slots if (first[slot.name] is slot if slot.name else slot.kind == "markdown")]
+    for slot in slots:
+        if slot.is_answer:
+            slot.source = slot.released = "YOUR ANSWER HERE" if slot.kind == "markdown" else "pass"
+        elif slot.label.get("grade") and (slot.kind != "code" or not slot.source.strip()):
+            slot.kind, slot.source, slot.released = "code", _DAMAGED, _DAMAGED
+    named = {name for slot in slots if slot.kind == "code" for name in _FILE_NAME.findall(slot.source)}
+    files = {name: (path.parent / name).read_bytes() for name in named if (path.parent / name).is_file()}
+    return Assignment(own.name, slots, {}, files)

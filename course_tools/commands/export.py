@@ -33,5 +33,10 @@ def export(
     upload, paths = sheets.fill_sheet(root, name, sheet, column)
     lines = [f"Filled in {upload.filled} grades.", *upload.remarks]
     lines += [f"Left out. {reason} ({len(who)}): {'; '.join(who)}" for reason, who in upload.left_out.items()]
-    lines.append(f"Ready to upload: {' and '.join(str(path.relative_to(root)) for path in paths)}")
+    files = " and ".join(str(path.relative_to(root)) for path in paths)
+    lines.append(
+        f"Ready to upload: {files}" if upload.filled else "No score is final yet, so there is nothing to upload."
+    )
+    if upload.filled and len(paths) > 1 and {"In review", "Waiting for marks"} & upload.left_out.keys():
+        lines.append("The feedback of those who wait has their points so far.")
     print("\n".join(map(printable, lines)))

@@ -22,6 +22,7 @@ def grade(
     level: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="In each path inside PATH, the Nth name is the student's.")
     ] = None,
+    regroup: Annotated[bool, typer.Option("--regroup", help="Take the groups from the roster again.")] = False,
 ) -> None:
     """Grade a folder or a zip of submissions.
 
@@ -30,4 +31,4 @@ def grade(
     root = find_root()
     from course_tools.grading import batch
 
-    batch.grade(root, name, path, unsandboxed, force, student, level)
+    batch.grade(root, name, path, unsandboxed, force, student, level, regroup)

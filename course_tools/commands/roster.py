@@ -21,8 +21,9 @@ def roster(
     before, after = sheets.read_roster(root, file)
     updated = len(set(before) - set(after))
     print(f"roster.csv has {len(after)} students: {len(after) - len(before)} added, {updated} updated.")
-    if groups := {person.group for person in after if person.group}:
+    if any(person.group for person in after):
         print(
-            f"They are in {len(groups)} groups, whose members share a grade. For an assignment that each does alone, "
+            f"{sum(bool(each.group) for each in after)} are in a group, and will share a grade "
+            "in what is graded from now on. For an assignment that each does alone, "
             "set `groups = false` in course.toml."
         )

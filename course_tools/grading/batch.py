@@ -27,6 +27,7 @@ def grade(
     force: bool = False,
     student: str | None = None,
     level: int | None = None,
+    regroup: bool = False,
 ) -> list[Result]:
     course, console = Course(root), Console(highlight=False)
     settings.read(root)
@@ -38,6 +39,8 @@ def grade(
         if source:
             taken = download.take_in(course, assignment, source, student, level, lambda: write(unfinished, b""))
         students = versions.settled_students(course, name)
+        if students:
+            People(course).keep_groups(name, regroup)
         with Book(course) as book:
             with _progress(console, name) as progress:
                 graded = bring_up_to_date(course, assignment, grader, book, students, force, progress)

@@ -17,6 +17,7 @@ from course_tools.grading.run.autograde import Grader
 from course_tools.grading.store.gradebook import Book
 from course_tools.grading.store.results import Results
 from course_tools.project import Course, CourseError
+from course_tools.term.people import People
 
 
 def _select(names: list[str], wanted: str) -> list[str]:
@@ -55,6 +56,8 @@ class Autograde(converters.Autograde):
                     assignment = solutions.load(course, name)
                     if not self.create_student and (unknown := set(students) - book.students()):
                         raise CourseError(f"Add {min(unknown)!r} to the gradebook, or let Autograde create students.")
+                    if students:
+                        People(course).keep_groups(name)
                     batch.bring_up_to_date(course, assignment, grader, book, students, self.force)
 
 

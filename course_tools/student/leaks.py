@@ -50,6 +50,8 @@ def check_source(notebook: NotebookNode) -> None:
     for number, cell in enumerate(notebook.cells, 1):
         try:
             list(secrets(cell.source))
+            if "BEGIN SOLUTION" in cell.source and not cell.metadata.get("nbgrader", {}).get("solution"):
+                raise Leak("make it an answer cell, in JupyterLab's Create Assignment tab")
         except Leak as leak:
             raise Leak(f"in {_name(number, cell)}, {leak}") from None
 

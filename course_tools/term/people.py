@@ -35,11 +35,13 @@ class People:
         self._links: dict[str, str] = stored.get("links", {})
         # By platform id: when the work was handed in, and when a sheet said so.
         self.times: dict[str, list[str]] = stored.get("times", {})
+        # By assignment and student.
+        self._grouped: dict[str, dict[str, str]] = stored.get("groups", {})
         self.from_first_release: list[str] = stored.get("from_first_release", [])
 
     def save(self) -> None:
         filed = [{key: value for key, value in asdict(each).items() if value} for each in self.filed.values()]
-        facts = {"came": self._came, "links": self._links, "times": self.times}
+        facts = {"came": self._came, "links": self._links, "times": self.times, "groups": self._grouped}
         write_stored(self._path, _VERSION, filed=filed, from_first_release=self.from_first_release, **facts)
 
     def _from_first_release(self) -> dict:
@@ -113,16 +115,30 @@ class People:
             for each in students
         }
 
-    def group_of(self, student: str) -> str:
-        """The group of a person, or the one that a folder is named after."""
+    def group_of(self, student: str, name: str) -> str:
+        """In an assignment, the group of a person, or the one that a folder is named after."""
+        groups = self._grouped.get(name, {})
         if student in self.roster.people:
-            return self.roster.people[student].group
-        who = self.filed.get(student, Person(student))
-        return self._groups.get(" ".join(words(who.name or student)), "")
+            return groups.get(student, "")
+        called = words(self.name_of(student) or student)
+        return next((group for group in set(groups.values()) if words(group) == called), "")
+
+    def keep_groups(self, name: str, anew: bool = False) -> None:
+        """An assignment keeps the groups with which it was first graded, since teams change during a term."""
+        if self.roster.people and (anew or name not in self._grouped):
+            self._grouped[name] = self._listed_groups()
+            self.save()
+
+    def is_regrouped(self, name: str) -> bool:
+        return self._grouped.get(name, {}) != self._listed_groups()
+
+    def _listed_groups(self) -> dict[str, str]:
+        return {student: row.group for student, row in self.roster.people.items() if row.group}
 
     @functools.cached_property
-    def _groups(self) -> dict[str, str]:
-        return {" ".join(words(row.group)): row.group for row in self.roster.people.values() if row.group}
+    def _groups(self) -> set[str]:
+        every = (self._listed_groups(), *self._grouped.values())
+        return {" ".join(words(group)) for groups in every for group in set(groups.values())}
 
     def _without_group(self, who: Person) -> Person:
         """Moodle writes "Group-Jane Doe", and a name can hold a hyphen too."""
@@ -212,7 +228,9 @@ class People:
     def link(self, student: str, name: str, person: str) -> str:
         """Take the instructor's word for whose work is filed as `student`."""
         if not (found := self.known.called(person)):
-            raise CourseError(f"Nobody is called {person!r}: name a `student` of {roster.FILE} or of grades.csv.")
+            raise CourseError(
+                f"Nobody is called {person!r}: name a `student` of {roster.FILE}, or add them to it first."
+            )
         # A name like "homework" may be somebody else's next time.
         self._links[student if self.filed[student].platform_ids else f"{student}/{name}"] = found.student
         vars(self).pop("known", None)

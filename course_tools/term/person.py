@@ -164,7 +164,7 @@ class Directory:
 
     def nearest(self, text: str) -> list[Person]:
         choices = {each.student: " ".join(words(f"{each.name} {each.student}")) for each in self.people.values()}
-        found = process.extract(" ".join(words(text)), choices, scorer=fuzz.WRatio, limit=3, score_cutoff=50)
+        found = process.extract(" ".join(words(text)), choices, scorer=fuzz.WRatio, limit=3, score_cutoff=65)
         return [self.people[student] for _, _, student in found]
 
 

@@ -162,5 +162,10 @@ def test_strangers_groups_and_those_who_handed_in_nothing(course):
     assert scores == {"ann": "9", "bob": "9", "cy": "5", "di": "5", "ed": "0"}
     assert "9 of 9" in course.feedback("bob")
 
+    # The next assignment's teams change no grade of this one, unless that is asked for.
+    (course.root / "class.csv").write_text(roster.replace("fay,", "fay,A"), encoding="utf-8")
+    sheets.read_roster(course.root, course.root / "class.csv")
+    assert (course.grade()["fay"]["score"], course.grade(regroup=True)["fay"]["score"]) == ("", "9")
+
     (course.root / "course.toml").write_text("[assignments.demo]\ngroups = false", encoding="utf-8")
     assert [row["score"] for row in course.grade().values()] == ["9", "", "5", "0", "0", ""]

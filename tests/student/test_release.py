@@ -82,7 +82,7 @@ def test_misplaced_delimiters_are_refused(small_course, cell, changes, remedy):
     ("cell", "remedy"),
     [
         (new_code_cell("\n".join(line for line in ANSWER.split("\n") if "###" not in line)), "its copy"),
-        (new_code_cell(ANSWER), "Solution region detected in a non-solution cell"),
+        (new_code_cell(ANSWER), "cell 7, make it an answer cell"),
         (new_markdown_cell("", attachments={"answer.png": {"image/png": ""}}), "attachment answer.png"),
         (new_markdown_cell("", metadata={"user_expressions": [{"expression": "total"}]}), "results stored"),
         (sums().cells[2] | {"id": "twin"}, "Duplicate grade id: test"),

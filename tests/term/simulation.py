@@ -90,7 +90,7 @@ class Term:
         results = self.download_and_grade(name)
         if self.kind == "brightspace" and name == "first":
             # Its downloads have only names, so the instructor says once which namesake is which.
-            assert sum("no one row" in " ".join(each.doubts) for each in results) == 2
+            assert sum("which row" in " ".join(each.doubts) for each in results) == 2
             for s in self.students[:2]:
                 batch.accept(root, name, f"{s.first} {s.last}_{7000 + s.number}", s.user)
 

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -10,10 +11,12 @@ import pytest
 from grading.courses import ROOT, Course, cell, needs_sandbox
 
 from course_lib._files import read_tree
+from course_lib._scoring import report
 from course_tools import releasing, starter
 from course_tools.project import CourseError
 from course_tools.site.pages import read_contents
-from course_tools.student import exercises, requirements
+from course_tools.student import bundle, exercises, requirements
+from course_tools.student.launcher.workspace import Workspace
 
 pytestmark = needs_sandbox
 
@@ -86,6 +89,7 @@ def test_a_draft_is_held_back_until_its_day_and_a_full_disk_leaves_the_last_rele
             '"09-secret.csv"))\n    open("hidden/other.csv")',
             "in a student's own check",
         ),
+        ("text-2", "(4 points)", "(2 points)", "says 2 points, but its cells give 4"),
         ("plot-line", "ax.scatter", "ax.scater", "`plot-line`: AttributeError"),
         ("setup", "import pandas", "import seaborn, pandas", 'student_packages = ."seaborn".'),
     ],
@@ -132,3 +136,16 @@ def test_sections_are_pages_too(root):
         encoding="utf-8",
     )
     assert [page.name for page in read_contents(root).pages] == ["index", "a", "b", "c"]
+
+
+@pytest.mark.parametrize("has_originals", [True, False])
+def test_a_students_own_check_has_the_assignments_files(root, tmp_path_factory, monkeypatch, has_originals):
+    work = tmp_path_factory.mktemp("work")
+    monkeypatch.chdir(work)
+    Workspace(work).restore("09-secret", bundle.originals_of(root, exercises.generate(root, ["09-secret"])))
+    if not has_originals:
+        shutil.rmtree(work / ".originals")
+    notebook = nbformat.read(path := work / "assignments/09-secret.ipynb", 4)
+    cell(notebook, "slope").source = "def slope(data):\n    return lm('Price ~ AGST', data).coef['AGST']"
+    nbformat.write(notebook, path)
+    assert report.check(path).earned == 4

@@ -39,20 +39,23 @@ def show(console: Console, results: Results, graded: list[str], taken: Taken, wr
     )
     missing = [result.student for result in results.all if result.status == "missing"]
     lists = {
-        "Another version than this download's is graded, as `course versions` shows": taken.superseded,
+        "Another version than this download's is graded, as `course versions` shows": [*taken.superseded],
         "Handed in nothing": missing,
         "Files that are no student's": [file for file, fate in taken.nobodys.items() if fate == NOBODYS],
     }
+    for result in found:
+        for note in (note for note in result.remarks if "is taken off" in note):
+            lists.setdefault(note.rstrip("."), []).append(result.student)
     for title, names in lists.items():
         if names:
-            more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES)
-            console.print(
-                Text.assemble(
-                    (f"\n{title} ({len(names)})", "bold"), ": ", printable(", ".join(names[:_MOST_NAMES])), more
-                )
+            shown = ", ".join(names[:_MOST_NAMES]) + f" and {len(names) - _MOST_NAMES} more" * (
+                len(names) > _MOST_NAMES
             )
-    for note, count in Counter(note for each in found for note in each.remarks if "is taken off" in note).items():
-        console.print(Text(f"\n{count} of {len(found)}: {note}"))
+            console.print(Text.assemble((f"\n{title} ({len(names)})", "bold"), ": ", printable(shown)))
+    if results.rules.groups and results.people.is_regrouped(name):
+        console.print(
+            Text(f"\n{name} keeps the groups with which it was first graded. For the roster's, add --regroup.")
+        )
     if counts["review"]:
         console.print(Text(f"\nEnd a review in `course mark`, or with `course accept {name} STUDENT`."))
     marked = {result.filed: result for result in found if result.record.scored and not result.excused}

@@ -31,6 +31,7 @@ def fill(results: Results, platform: Platform, table: Table, wanted: str | None)
     if platform is moodle:
         _refuse_another_worksheet(results, table, rows)
     students = results.people.identify(list(rows.values()), name)
+    names = Counter(person.name for person in rows.values())
     counts, by_person = Counter(students), {result.person: result for result in results.all}
     comma = table.separator == ";" or any(
         re.fullmatch(r"\d+,\d\d", row[at]) for row in table.rows for at in range(column.at, len(row))
@@ -46,7 +47,7 @@ def fill(results: Results, platform: Platform, table: Table, wanted: str | None)
         if reason := _reason(
             result, student is not None and counts[student] > 1, there, platform, bool(results.people.roster.people)
         ):
-            left_out[reason].append(label)
+            left_out[reason].append(label if names[label] < 2 else f"{label} ({student or person.email or person.id})")
         elif result and result.excused:
             grades[at] = platform.EXCUSED
         elif result:
@@ -135,7 +136,7 @@ def _refuse_another_worksheet(results: Results, table: Table, rows: dict[int, Pe
 
     if not listed & ids(name):
         other = next((each for each in results.course.assignments() if listed & ids(each)), None)
-        is_by_group = all(people.group_of(each) and each not in people.roster.people for each in results.entries)
+        is_by_group = all(people.group_of(each, name) and each not in people.roster.people for each in results.entries)
         if other or (ids(name) and not is_by_group):
             raise CourseError(
                 f"{table.path.name} is the worksheet of {other or 'another assignment'}, by its participant numbers: "

@@ -144,7 +144,7 @@ class Results:
         return {key: each for each in self.all for key in (self._unit(each.person), each.person or each.student)}
 
     def _unit(self, student: str) -> tuple[str, str]:
-        group = self.people.group_of(student) if self.rules.groups else ""
+        group = self.people.group_of(student, self._name) if self.rules.groups else ""
         return ("group", group) if group else ("person", student)
 
     def _of_unit(self, hand_ins: list[str], members: list[str]) -> list[Result]:
@@ -196,7 +196,7 @@ class Results:
         self._add_lateness(result, entry)
         if filed != student:
             result.remarks.append(f"Handed in as {filed}" + ("." if filed in own else ", for the group."))
-        if not self.people.group_of(filed) and (doubt := self._who(filed)):
+        if not self.people.group_of(filed, self._name) and (doubt := self._who(filed)):
             result.doubts.append(doubt)
         accepted = entry.record.accepted
         if accepted and entry.record.work in (accepted["work"], ""):
@@ -215,11 +215,13 @@ class Results:
         ]
         listed = ", ".join(f"{each.student} ({each.name})" if each.name else each.student for each in near)
         why = (
-            "This matches no one row of the roster"
+            "It is not clear which row of the roster this is"
             if self.people.roster.people
             else "The name does not say who this is"
         )
-        return f"{why}: say who with `course accept --as STUDENT`." + f" Nearest: {listed}." * bool(near)
+        command = f'course accept {self._name} "{filed}" --as STUDENT'
+        advice = f"say who with `{command}`, or leave out `--as` for somebody who is on no list."
+        return f"{why}: {advice}" + f" Nearest: {listed}." * bool(near)
 
     def _add_marks(self, result: Result, entry: Entry) -> None:
         record, broken = entry.record, []
@@ -255,7 +257,7 @@ class Results:
         result.remarks += [f"The comment on `{cell}` is about an earlier answer, and waits." for cell in held]
         if record.regraded:
             before, after = (number(each) or "none" for each in record.regraded)
-            result.remarks.append(f"Regrading changed the automatic points from {before} to {after}.")
+            result.remarks.append(f"The automatic points changed from {before} to {after}.")
         result.remarks += [
             f"`{name}` has left the assignment; its mark is kept but not counted." for name in record.retired
         ]

@@ -69,6 +69,8 @@ class Workspace:
 
     def restore(self, wanted: str, originals: Mapping[str, bytes]) -> str:
         """Bring back the original of a notebook, keep the student's copy under a new name, and say so."""
+        self._keep_released(originals)
+        beside = {name: content for name, content in originals.items() if name.startswith(f"{FILES}/")}
         originals = _as_delivered(originals)
         names = {Path(name).name.removesuffix(".ipynb"): name for name in originals}
         name = names.get(Path(wanted).name.removesuffix(".ipynb"))
@@ -80,7 +82,8 @@ class Workspace:
             kept = next(candidate for candidate in candidates if not (self.folder / candidate).exists())
             path.rename(self.folder / kept)
             message += f" Your copy is now {kept}."
-        self.offer(name, originals[name])
+        for file, content in (_as_delivered(beside) | {name: originals[name]}).items():
+            self.offer(file, content)
         return message
 
     def new_versions(self) -> dict[str, str]:
