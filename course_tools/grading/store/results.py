@@ -126,8 +126,8 @@ class Results:
     def of(self, student: str) -> Result:
         """By any name that the instructor may know the student under."""
         meant = self.people.known.called(student)
-        for fits in (lambda each: each.student == student, lambda each: meant and each.person == meant.student):
-            if found := next(filter(fits, self.all), None):
+        for key, wanted in (("student", student), ("filed", student), ("person", meant and meant.student)):
+            if found := next((each for each in self.all if wanted and getattr(each, key) == wanted), None):
                 return found
         near = "".join(f", such as {each.student!r}" for each in self.people.known.nearest(student)[:1])
         raise CourseError(f"{self._name} has no student {student!r}: name one from its grades.csv{near}.")
@@ -144,7 +144,7 @@ class Results:
         return {key: each for each in self.all for key in (self._unit(each.person), each.person or each.student)}
 
     def _unit(self, student: str) -> tuple[str, str]:
-        group = self.people.group_of(student) if self.rules.groups else ""
+        group = self.people.group_of(student, self._name) if self.rules.groups else ""
         return ("group", group) if group else ("person", student)
 
     def _of_unit(self, hand_ins: list[str], members: list[str]) -> list[Result]:
@@ -156,7 +156,7 @@ class Results:
         marks = {each: sum(grade.is_marked for grade in self.entries[each].grades.values()) for each in hand_ins}
         counting = chosen[0] if chosen else max(hand_ins, key=marks.__getitem__, default="")
         own: dict[str, list[str]] = {member: [] for member in members}
-        for filed in hand_ins:
+        for filed in sorted(hand_ins, key=lambda each: self.owners[each] != each):
             # A folder with a group's name is no student.
             if self.owners[filed] or not members:
                 own.setdefault(self.owners[filed] or filed, []).append(filed)
@@ -196,7 +196,7 @@ class Results:
         self._add_lateness(result, entry)
         if filed != student:
             result.remarks.append(f"Handed in as {filed}" + ("." if filed in own else ", for the group."))
-        if not self.people.group_of(filed) and (doubt := self._who(filed)):
+        if not self.people.group_of(filed, self._name) and (doubt := self._who(filed)):
             result.doubts.append(doubt)
         accepted = entry.record.accepted
         if accepted and entry.record.work in (accepted["work"], ""):
@@ -215,11 +215,13 @@ class Results:
         ]
         listed = ", ".join(f"{each.student} ({each.name})" if each.name else each.student for each in near)
         why = (
-            "This matches no one row of the roster"
+            "It is not clear which row of the roster this is"
             if self.people.roster.people
             else "The name does not say who this is"
         )
-        return f"{why}: say who with `course accept --as STUDENT`." + f" Nearest: {listed}." * bool(near)
+        command = f'course accept {self._name} "{filed}" --as STUDENT'
+        advice = f"say who with `{command}`, or leave out `--as` for somebody who is on no list."
+        return f"{why}: {advice}" + f" Nearest: {listed}." * bool(near)
 
     def _add_marks(self, result: Result, entry: Entry) -> None:
         record, broken = entry.record, []
@@ -255,7 +257,7 @@ class Results:
         result.remarks += [f"The comment on `{cell}` is about an earlier answer, and waits." for cell in held]
         if record.regraded:
             before, after = (number(each) or "none" for each in record.regraded)
-            result.remarks.append(f"Regrading changed the automatic points from {before} to {after}.")
+            result.remarks.append(f"The automatic points changed from {before} to {after}.")
         result.remarks += [
             f"`{name}` has left the assignment; its mark is kept but not counted." for name in record.retired
         ]
