@@ -95,7 +95,8 @@ def test_every_shipped_rubric_adds_up_to_its_points():
         "**Rubric**\n\n- 2 points: sign;\n  and size. If missed: Look again.\n- -0,5 points: units",
         "Rubric: 2 points for sign; and size. If missed: Look again.; −0.5 points for units",
         "## Marking scheme\n1. sign; and size. (2 marks) If missed: Look again.\n2. units (-0.5 pts)",
-        "=== BEGIN MARK SCHEME ===\n* **2 points**: sign; and size. if missed: Look again.\n* -0.5 point: units\n=== END MARK SCHEME ===",
+        "=== BEGIN MARK SCHEME ===\n* **2 points**: sign; and size. if missed: Look again.\n"
+        "* -0.5 point: units\n=== END MARK SCHEME ===",
     ],
 )
 def test_rubrics_are_read_as_people_write_them(text):
