@@ -126,6 +126,8 @@ class Desk:
     def _hand(self, id: str, people: list[Result], with_names: bool) -> dict[str, Any]:
         marks, entry = self.marks, self.marks.entries[id]
         doubts = [each for result in people for each in result.doubts if not _is_about_a_mark(each)]
+        # The page has buttons in place of the advice, whose command names the student.
+        reasons = [re.sub(r": (say who with .*--as STUDENT|`course accept)`[^.]*", "", each) for each in doubts]
         entered = {cell for cell, grade in entry.grades.items() if grade.is_marked} | entry.comments.keys()
         offers = {
             cell: note["offers"] for cell in marks.items if (note := marks.notes.get((cell, id), {})).get("offers")
@@ -142,7 +144,8 @@ class Desk:
             "marks": {cell: vars(marks.mark(entry, cell)) for cell in entered if cell in marks.items},
             "outdated": [cell for cell in entry.record.outdated if cell in marks.items],
             "offers": offers,
-            "doubts": [each if with_names else _unnamed(each, people[0]) for each in dict.fromkeys(doubts)],
+            "doubts": [each if with_names else _unnamed(each, people[0]) for each in dict.fromkeys(reasons)],
+            "unknown": any("--as STUDENT" in each for each in doubts),
             "accepted": "Accepted as it stands." in people[0].remarks,
         }
 
@@ -231,7 +234,7 @@ def _called(result: Result) -> str:
 
 def _unnamed(doubt: str, result: Result) -> str:
     """Files are often named after their authors."""
-    doubt = re.sub(r" Nearest: .*|(?<=different hand-ins) \(.*\)(?=:)", "", doubt)
+    doubt = re.sub(r" Nearest: .*|(?<=different hand-ins) \(.*\)", "", doubt)
     for file in sorted(result.record.files, key=len, reverse=True):
         doubt = doubt.replace(file, "(a file)")
     return doubt

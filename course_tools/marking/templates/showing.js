@@ -294,12 +294,8 @@ function reasonsFor(hands) {
       : about.scored
         ? "Accept as it stands"
         : "Accept, with 0 for all that has no mark";
-    const isUnknown = about.doubts.some((doubt) => doubt.includes("--as STUDENT"));
-    const text = about.doubts
-      .map((doubt) => doubt.replace(/: (say who with )?`course accept[^`]*`[^.]*/, ""))
-      .join(" ");
-    const who = isUnknown && !saving.withNames ? [["Show names, to say who", KEYS.n]] : [];
-    reasons.push([text, [...who, [label, () => accept(hand)]]]);
+    const who = about.unknown && !saving.withNames ? [["Show names, to say who", KEYS.n]] : [];
+    reasons.push([about.doubts.join(" "), [...who, [label, () => accept(hand)]]]);
   } else if (!question() && about.accepted) {
     reasons.push(["Accepted as it stands.", [["Open the review again", () => accept(hand, "reopen")]], true]);
   }
