@@ -10,19 +10,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from course_lib import datasets, metrics
+    from course_lib._report.side_by_side import compare
     from course_lib.fitting import families
-    from course_lib.fitting.comparison import anova, compare, drop1
+    from course_lib.fitting.comparison import anova, drop1
     from course_lib.fitting.models import glm, lm
 
 __all__ = ["anova", "compare", "datasets", "drop1", "families", "glm", "lm", "metrics"]
+_HOMES = {
+    "lm": "fitting.models",
+    "glm": "fitting.models",
+    "anova": "fitting.comparison",
+    "drop1": "fitting.comparison",
+    "compare": "_report.side_by_side",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Each part is imported at its first use, so that a notebook waits only for what it needs.
-    if name in ("lm", "glm"):
-        return getattr(import_module("course_lib.fitting.models"), name)
-    if name in ("anova", "compare", "drop1"):
-        return getattr(import_module("course_lib.fitting.comparison"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"course_lib.{_HOMES[name]}"), name)
     if name in __all__:
         return import_module("course_lib.fitting.families" if name == "families" else f"course_lib.{name}")
     raise AttributeError(f"module 'course_lib' has no attribute {name!r}")

@@ -22,7 +22,8 @@ def from_arrow(table: Any, unordered: Mapping[str, str | None] = {}) -> Chunk:
         x = column.to_pandas(types_mapper=pd.ArrowDtype if keep else None, date_as_object=False)
         if name in unordered:
             x = x.astype("category")
-            x = _sorted(x.array.codes, x.cat.categories, unordered[name])
+            x = x.cat.reorder_categories(x.cat.categories.sort_values()).array
+            x = _category(x.codes, x.categories.rename(unordered[name]))
         elif pa.types.is_dictionary(column.type) and getattr(column, "num_chunks", 1) > 1:
             orders = {tuple(part.dictionary.to_pylist()) for part in column.chunks}
             x = x.cat.reorder_categories(merged(orders)) if len(orders) > 1 else x
@@ -31,24 +32,23 @@ def from_arrow(table: Any, unordered: Mapping[str, str | None] = {}) -> Chunk:
 
 
 def from_polars(frame: Any) -> Chunk:
-    return {x.name: _polars_column(x) for x in frame}
+    return {x.name: polars_column(x) for x in frame}
 
 
-def _polars_column(x: Any) -> pd.Series:
+def polars_column(x: Any) -> pd.Series:
     pl, name = sys.modules["polars"], None
     if x.dtype == pl.String:
         x, name = x.cast(pl.Categorical(pl.Categories.random())), TEXT
-    if x.dtype in (pl.Enum, pl.Categorical):
-        codes = x.to_physical()
-        codes = (codes.cast(pl.Int64).fill_null(-1) if x.null_count() else codes).to_numpy()
-        if x.dtype == pl.Enum:
-            small = codes.view("i1") if codes.itemsize == 1 and len(x.dtype.categories) < 128 else codes
-            return _category(small, pd.Index(x.dtype.categories.to_list()))
-        # These codes point into a list of labels that all the process's categories share.
-        known = codes[codes >= 0] if x.null_count() else codes
-        low, high = (int(known.min()), int(known.max())) if len(known) else (0, -1)
-        used = np.arange(low, high + 1) if high - low < 1000 else np.sort(pd.unique(known))
-        return _sorted(codes, pd.Index([x.dtype.categories[int(code)] for code in used]), name, used)
+    if isinstance(x.dtype, pl.Enum):
+        codes, levels = x.to_physical(), x.dtype.categories.to_list()
+        codes = (codes.cast(pl.Int32).fill_null(-1) if x.null_count() else codes).to_numpy()
+        return _category(codes.view("i1") if codes.itemsize == 1 and len(levels) < 128 else codes, pd.Index(levels))
+    if isinstance(x.dtype, pl.Categorical):
+        codes, levels = _ranked(x.drop_nulls().to_physical().to_numpy(), x.dtype.categories)
+        if x.null_count():
+            known, codes = codes, np.full(len(x), -1, codes.dtype)
+            codes[x.is_not_null().to_numpy()] = known
+        return _category(codes, levels.rename(name))
     if x.dtype.is_integer() and x.null_count():
         return pd.Series(pd.arrays.IntegerArray(x.fill_null(0).to_numpy(), x.is_null().to_numpy()))
     if x.dtype.is_nested():
@@ -58,13 +58,18 @@ def _polars_column(x: Any) -> pd.Series:
     return values.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else values
 
 
-def _sorted(codes: Array, labels: pd.Index, name: str | None, used: Array | None = None) -> pd.Series:
-    """The category with its levels in sorted order. `used` has the code of each label, if they are not 0, 1, ..."""
-    order = labels.argsort()
-    used = np.arange(len(labels)) if used is None else used
-    rank = np.full(used.max(initial=0) + 2, -1, np.min_scalar_type(-2 - len(labels)))  # the last is for a gap
-    rank[used[order]] = np.arange(len(labels))
-    return _category(rank.take(codes, mode="wrap"), labels[order].rename(name))
+def _ranked(codes: Array, labels: Any) -> tuple[Array, pd.Index]:
+    """Polars' codes point into labels that many columns share. These point into the column's own, in sorted order."""
+    used = np.unique(codes[:: len(codes) // 4096 + 1])
+    while True:
+        rank, levels = pd.factorize(pd.Index([labels[code] for code in used.tolist()]), sort=True)
+        table = np.full(int(codes.max(initial=0)) + 1, -1, np.min_scalar_type(-2 - len(used)))
+        table[used], ranks = rank, np.empty(len(codes), table.dtype)
+        for i in range(0, len(codes), 2**16):  # take widens its indices, which is quick while they fit in the cache
+            table.take(codes[i : i + 2**16], mode="wrap", out=ranks[i : i + 2**16])
+        if ranks.min(initial=0) == 0:
+            return ranks, levels
+        used = np.union1d(used, pd.unique(codes[ranks < 0]))  # those that the first look missed
 
 
 def _category(codes: Array, levels: pd.Index) -> pd.Series:

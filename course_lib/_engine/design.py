@@ -244,7 +244,7 @@ class Design:
 
     def blocks(self, rows: Rows) -> Iterator[tuple[Rows, Block]]:
         """Encoded rows, a few at a time, each with its part of Z."""
-        step = BLOCK_ROWS // (1 if self.count < 8 else 8)
+        step = BLOCK_ROWS // (1 if self.count < 4 else 4 if self.count < 8 else 8)
         for start in range(0, rows.n, step):
             part = rows[start : start + step] if rows.n > step else rows
             values, numbers, row = self.formula.expand(part), np.empty((self.count, part.n)), 0

@@ -7,6 +7,7 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from course_lib._engine.algebra import Gram, Inverse, find_basis
 from course_lib._engine.design import Block, Design
@@ -98,6 +99,10 @@ class DesignMatrix:
         return () in self._formula.terms
 
     @property
+    def has_clusters(self) -> bool:
+        return "cluster" in self._formula.expressions
+
+    @property
     def n(self) -> int:
         """The rows that count. For a stream, it is known after the first `sums`."""
         return self._survey.weighted
@@ -108,8 +113,9 @@ class DesignMatrix:
 
     @property
     def sample(self) -> Rows:
-        """A few thousand of the rows."""
-        return self._design.encode(Rows(self._survey.sample, len(self._survey.sample["y"])))
+        """The response, weights and offset of a few thousand of the rows."""
+        of: dict = {key: x for key, x in self._survey.sample.items() if isinstance(key, str)}
+        return self._design.encode(Rows(of, len(of["y"])))
 
     def sums(self, function: Callable, beta: Array | None = None, V: Inverse | None = None) -> tuple[Gram, Array, Sums]:
         """X'WX, X'u and other sums over all the rows.
@@ -136,12 +142,12 @@ class DesignMatrix:
         """With u = `function(rows, eta)` and s = X'u within a cluster: the sum of s s', and the number of clusters."""
         to_z = self.model.basis.to_z
         work = partial(_cluster_sums, self._products, function, self._products.linear(to_z @ beta))
-        S = self._pass(work)["clusters"].merged()[1]
-        if S.nnz < 0.05 * S.shape[0] * S.shape[1]:
-            products = (S.T @ S).toarray()
-        else:
-            products = sum((part := S[i : i + 2**14].toarray()).T @ part for i in range(0, S.shape[0], 2**14))
-        return to_z.transposed(to_z.transposed(products).T), S.shape[0]
+        products, count = self._pass(work)["clusters"].squared()
+        if count < 2:
+            raise ValueError(
+                f"All rows are in one cluster of `{self.model.text('cluster')}`: there must be at least two."
+            )
+        return to_z.transposed(to_z.transposed(products).T), count
 
     def _settle(self, function: Callable) -> tuple[Gram, Array, Sums]:
         function = partial(_with_signature, function)
@@ -239,11 +245,10 @@ def _sums(products: Products, function: Callable, linear: Sums | None, quadratic
 
 
 def _cluster_sums(products: Products, function: Callable, linear: Sums, blocks: Blocks) -> Sums:
-    total: Sums = {}
+    parts = []
     for rows, block in blocks:
-        u = function(rows, products.eta(rows, block, linear))
-        add(total, {"clusters": products.by_cluster(block, u, rows.of["cluster"])})
-    return total
+        parts.append((block, function(rows, products.eta(rows, block, linear)), rows.of["cluster"].codes))
+    return {"clusters": products.by_cluster(parts, pd.Index(rows.of["cluster"].levels))} if parts else {}
 
 
 def _only_sums(function: Callable, rows: Rows, eta: Array) -> tuple:

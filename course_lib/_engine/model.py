@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -30,9 +30,9 @@ class Model:
     def __reduce__(self) -> tuple:
         return Model, (self.design, self.basis, self.signature, None)  # a saved fit holds no rows
 
-    @cached_property
+    @property
     def names(self) -> pd.Index:
-        return pd.Index([column.name for column in self.design.columns])
+        return _names(tuple([column.name for column in self.design.columns])).view()
 
     @property
     def terms(self) -> dict[str, tuple[int, ...]]:
@@ -70,20 +70,21 @@ class Model:
 
     def combinations(self, sums: list[Mapping[str, float]], beta: Array, V: Covariance) -> tuple[Array, Array]:
         """Weighted sums of coefficients, and their covariance. Going by `vcov` would lose digits to correlation."""
-        L, aliased = np.zeros((len(self.names), len(sums))), set(self.aliased)
+        names, aliased = self.names, set(self.aliased)
+        L = np.zeros((len(names), len(sums)))
         for column, given in zip(L.T, sums, strict=True):
             if not isinstance(given, Mapping | pd.Series) or not any(dict(given).values()):
-                raise ValueError(f"Give each coefficient's weight by its name, as in {{{self.names[-1]!r}: 1}}.")
+                raise ValueError(f"Give each coefficient's weight by its name, as in {{{names[-1]!r}: 1}}.")
             for name, weight in given.items():
-                if name not in self.names:
-                    near = get_close_matches(str(name), self.names, cutoff=0.5) or self.names[:8]
+                if name not in names:
+                    near = get_close_matches(str(name), names, cutoff=0.5) or names[:8]
                     raise ValueError(
                         f"The fit has no coefficient {name!r}, but has {', '.join(map(repr, near))}. "
                         "A reference level has none: its effect is zero, so leave it out."
                     )
                 if weight and name in aliased:
                     raise ValueError(f"{name!r} is aliased and has no estimate: fit again without what explains it.")
-                column[self.names.get_loc(name)] = weight
+                column[names.get_loc(name)] = weight
         weights = self.basis.to_x.transposed(L)
         if isinstance(V, np.ndarray):
             return beta @ weights, weights.T @ V @ weights
@@ -180,6 +181,11 @@ class Model:
         return bool(
             (left <= 1e-5 * np.linalg.norm(Y - Y.mean(axis=0), axis=0) + 1e-9 * np.linalg.norm(Y, axis=0)).all()
         )
+
+
+@lru_cache(maxsize=16)
+def _names(names: tuple[str, ...]) -> pd.Index:
+    return pd.Index(names)
 
 
 def _index(data: Any, kept: Array) -> pd.Index:

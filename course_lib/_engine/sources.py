@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from course_lib._engine.conversions import from_arrow, from_polars
+from course_lib._engine.conversions import from_arrow, from_polars, polars_column
 from course_lib._engine.threads import ONE_BLAS_THREAD, Progress, in_threads
 from course_lib._formula.rows import Chunk
 
@@ -91,11 +91,10 @@ def _slices(rows: int) -> list[slice]:
     return [slice(start, start + CHUNK_ROWS) for start in range(0, max(rows, 1), CHUNK_ROWS)]
 
 
-def _chunks(frame: pd.DataFrame, labels: list) -> list[Chunk]:
-    whole = {str(label): frame[label] for label in labels}
-    if len(frame) <= CHUNK_ROWS:
+def _chunks(whole: Chunk) -> list[Chunk]:
+    if (n := len(next(iter(whole.values()), ()))) <= CHUNK_ROWS:
         return [whole]
-    return [{name: x.iloc[rows] for name, x in whole.items()} for rows in _slices(len(frame))]
+    return [{name: x.iloc[rows] for name, x in whole.items()} for rows in _slices(n)]
 
 
 class _Pandas(Source):
@@ -107,7 +106,7 @@ class _Pandas(Source):
         return [self.labels[self.columns.index(name)] for name in columns]
 
     def each(self, columns: list[str], function: Callable) -> Iterable:
-        return in_threads(function, _chunks(self.data, self.labelled(columns)))
+        return in_threads(function, _chunks({str(label): self.data[label] for label in self.labelled(columns)}))
 
 
 class _Arrow(Source):
@@ -121,8 +120,9 @@ class _Arrow(Source):
 
 class _Polars(Source):
     def each(self, columns: list[str], function: Callable) -> Iterable:
-        frame = type(self.data)([self.data[name] for name in columns])
-        return in_threads(partial(compose, function, from_polars), [frame[rows] for rows in _slices(len(frame))])
+        whole = [self.data[name] for name in columns]
+        converted = in_threads(polars_column, whole) if len(self.data) > CHUNK_ROWS else map(polars_column, whole)
+        return in_threads(function, _chunks(dict(zip(columns, converted, strict=True))))
 
 
 class _Query(Source):
@@ -186,7 +186,7 @@ class _Dask(_Pandas):
 
 
 def _in_partition(partition: pd.DataFrame, function: Callable) -> list:
-    return list(map(function, _chunks(partition, list(partition.columns))))
+    return list(map(function, _chunks({str(label): x for label, x in partition.items()})))
 
 
 _KINDS = [

@@ -4,7 +4,9 @@ A dummy column times anything is the sum of that thing over the rows of one leve
 that involves a category is a sum by cell, which one sweep over the rows finds for all cells at once.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -12,11 +14,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from course_lib._engine.design import BLOCK_ROWS, ONE, Block, Design
-from course_lib._formula.rows import Array, Labels, Rows
+from course_lib._engine.design import ONE, Block, Design
+from course_lib._formula.rows import Array, Rows
 
 Sums = dict[Any, Any]
-_ONES, _ROWS = np.ones(BLOCK_ROWS), np.arange(BLOCK_ROWS + 1, dtype=np.int32)
+_ONES, _ROWS = np.ones(2**19), np.arange(2**19 + 1, dtype=np.int32)
 
 
 def add(total: Sums, more: Sums) -> Sums:
@@ -44,7 +46,7 @@ def _by_cell(cell: Array | None, size: int, values: Any, n: int) -> Array:
         return values * _by_cell(cell, size, _ONES[:n], n)
     if cell is None:
         return values.sum(keepdims=True)
-    if n < 2**15:  # too few to repay setting up the matrix
+    if not 2**15 <= n <= len(_ONES):  # too few to repay setting up the matrix
         return np.bincount(cell, values, size)
     return sparse.csc_array((values, cell, _ROWS[: n + 1]), shape=(size, n)) @ _ONES[:n]
 
@@ -76,15 +78,24 @@ class Products:
     def __init__(self, design: Design) -> None:
         self.design, self.plain = design, design.plain
         self.sizes = [design.size(bundle) for bundle in design.bundles]
-        self.pairs = list(combinations_with_replacement(sorted(design.pieces, key=lambda p: p.bundle), 2))
         self.sides = sorted({(piece.bundle, piece.number) for piece in design.pieces})
-        # (s, t, a, b) is the sum of w * a * b for each cell of bundle s crossed with bundle t.
-        keys = {_key(left.bundle, right.bundle, left.number, right.number) for left, right in self.pairs}
-        keys |= {_key(s, s, a, b) for s, a in self.sides for b in range(design.plain)}
+        # The key (s, t, a, b) stands for the sums of w * a * b by the cells of bundle s crossed with those of t.
+        # Each entry says to which rows and columns of Z'WZ such sums go, and how often they occur there.
+        self.entries: list[tuple[tuple, Array, Array, int]] = []
+        for left, right in combinations_with_replacement(sorted(design.pieces, key=lambda piece: piece.bundle), 2):
+            rows = left.columns if left.bundle == right.bundle else left.columns[:, None]
+            key = _key(left.bundle, right.bundle, left.number, right.number)
+            self.entries.append((key, rows, right.columns, 1 if left is right else 2))
+        for s, a, columns in design.pieces:
+            self.entries += [(_key(s, s, a, b), np.array(b), columns, 2) for b in range(design.plain)]
         # A bundle's own sums are the margins of any cross-tab that it is part of.
+        keys = {entry[0] for entry in self.entries}
         crossed = [key for key in sorted(keys) if key[0] != key[1]]
         self.margins = {(key[side], key[side], *key[2:]): (key, 1 - side) for key in crossed for side in (0, 1)}
         self.keys = sorted(keys - self.margins.keys())
+
+    def __getstate__(self) -> dict:
+        return {name: value for name, value in vars(self).items() if name != "_places"}  # a worker needs none
 
     def _crossed(self, block: Block, s: int, t: int) -> Any:
         cells: Any = block.cells
@@ -108,28 +119,27 @@ class Products:
             sums[s, a] = _by_cell(block.cells[s], self.sizes[s], _times(u, block, a), len(u))
         return sums
 
+    @cached_property
+    def _places(self) -> Array:
+        """Where the sums go in the upper half of the border, and in the diagonal that follows it."""
+        q, r = self.design.width, self.design.narrow
+        ordered = ((np.minimum(rows, columns), np.maximum(rows, columns)) for _, rows, columns, _ in self.entries)
+        return np.concatenate([np.where(i < r, i * q + j, r * q + j - r).ravel() for i, j in ordered])
+
     def gram(self, sums: Sums) -> Bordered:
         """Z'WZ."""
-        q, r, plain = self.design.width, self.design.narrow, self.plain
+        q, r = self.design.width, self.design.narrow
         sums = sums | {
             own: sums[key].reshape(self.sizes[key[0]], -1).sum(axis) for own, (key, axis) in self.margins.items()
         }
-        diagonal: Array = np.zeros(0)
-        half = np.zeros((r, q))  # the first r columns of the border are half + half'
-        half[:plain, :plain] = sums["plain"] / 2
-        for left, right in self.pairs:
-            table = sums[_key(left.bundle, right.bundle, left.number, right.number)]
-            rows, columns = left.columns if left.bundle == right.bundle else left.columns[:, None], right.columns
-            if left is right and columns[0] >= r:
-                diagonal = np.bincount(columns - r, table, q - r)
-            else:
-                entries = columns * q + rows if left.columns[0] >= r else rows * q + columns
-                np.add.at(half.ravel(), entries.ravel(), table / 2 if left is right else table)
-        for piece in self.design.pieces:
-            for b in range(plain):
-                half[b] += np.bincount(piece.columns, sums[_key(piece.bundle, piece.bundle, piece.number, b)], q)
-        half[:, :r] += half[:, :r].T.copy()
-        return Bordered(half, diagonal)
+        flat: Array = np.bincount(
+            self._places, np.concatenate([sums[entry[0]] for entry in self.entries]), r * q + q - r
+        )
+        border = flat[: r * q].reshape(r, q)
+        border[:, :r] += border[:, :r].T.copy()
+        flat[: r * q : q + 1] /= 2
+        border[: self.plain, : self.plain] = sums["plain"]
+        return Bordered(border, flat[r * q :])
 
     def score(self, sums: Sums) -> Array:
         """Z'u."""
@@ -160,13 +170,8 @@ class Products:
     def quadratic(self, V: Array) -> Sums:
         """The tables with which `form` finds z'Vz for each row z."""
         tables: Sums = {}
-        for left, right in self.pairs:
-            rows = left.columns if left.bundle == right.bundle else left.columns[:, None]
-            table = V[rows, right.columns].ravel() * (1 if left is right else 2)
-            add(tables, {_key(left.bundle, right.bundle, left.number, right.number): table})
-        for piece in self.design.pieces:
-            for b in range(self.plain):
-                add(tables, {_key(piece.bundle, piece.bundle, piece.number, b): 2 * V[b, piece.columns]})
+        for key, rows, columns, count in self.entries:
+            add(tables, {key: count * V[rows, columns].ravel()})
         return {"plain": V[: self.plain, : self.plain].copy(), "cells": tables}
 
     def form(self, block: Block, tables: Sums) -> Array:
@@ -176,42 +181,62 @@ class Products:
             total += _times(_look_up(table, self._crossed(block, s, t)), block, a, b)
         return np.maximum(total, 0, out=total)
 
-    def by_cluster(self, block: Block, u: Array, cluster: Labels) -> "ByCluster":
-        """Z'u within each cluster."""
-        codes, labels, q = cluster.codes.astype(np.int32), cluster.levels, self.design.width
-        if len(labels) > len(u) // 8:
-            codes, used = pd.factorize(codes)
-            labels = labels[used]
-        entries = [(np.int32(b), u * block.numbers[b]) for b in range(self.plain)]
-        for s, a, columns in self.design.pieces:
-            entries.append((_look_up(columns.astype(np.int32), block.cells[s]), _times(u, block, a)))
-        if (size := len(labels) * q) <= 2 * len(u) * len(entries):
-            first = codes * np.int32(q)
-            scores = sum(_by_cell(first + column, size, values, len(u)) for column, values in entries)
-            scores = sparse.csr_array(np.reshape(scores, (-1, q)))
-        else:
-            columns = np.concatenate([np.broadcast_to(column, len(u)) for column, _ in entries])
-            values = np.concatenate([values for _, values in entries])
-            scores = sparse.csr_array((values, (np.tile(codes, len(entries)), columns)), (len(labels), q))
-        used = np.flatnonzero(_by_cell(codes, len(labels), 1.0, len(u)))
-        return ByCluster([(labels[used], scores[used])])
+    def by_cluster(self, blocks: list[tuple[Block, Array, Array]], labels: pd.Index) -> "ByCluster":
+        """Z'u within each cluster, from blocks with their u and their codes into `labels`."""
+        codes, q = np.concatenate([codes for _, _, codes in blocks], dtype=np.int32), self.design.width
+        if len(used := np.flatnonzero(np.bincount(codes, minlength=len(labels)))) < len(labels):
+            renumbered = np.zeros(len(labels), np.int32)
+            renumbered[used] = np.arange(len(used))
+            codes, labels = renumbered.take(codes), labels[used]
+
+        def pieces() -> Iterator[tuple[int, int, Any, Array]]:
+            """The first column of each piece of Z, its width, each row's place in it, and each row's z times u."""
+            for b in range(self.plain):
+                yield b, 1, 0, np.concatenate([u * block.numbers[b] for block, u, _ in blocks])
+            for s, a, columns in self.design.pieces:
+                level = (columns - columns[0]).astype(np.int32)
+                places = 0 if len(level) == 1 else np.concatenate([_look_up(level, b.cells[s]) for b, _, _ in blocks])
+                yield columns[0], level[-1] + 1, places, np.concatenate([_times(u, b, a) for b, u, _ in blocks])
+
+        if len(labels) * q <= 4 * len(codes) * (self.plain + len(self.design.pieces)):
+            scores = np.empty((len(labels), q))
+            for first, width, places, values in pieces():
+                sums = _by_cell(codes * width + places, len(labels) * width, values, len(codes))
+                scores[:, first : first + width] = sums.reshape(-1, width)
+            return ByCluster([(labels, scores)])
+        columns, values = zip(*((np.broadcast_to(j + at, len(v)), v) for j, _, at, v in pieces()), strict=True)
+        where = np.tile(codes, len(values)), np.concatenate(columns)
+        return ByCluster([(labels, sparse.csr_array((np.concatenate(values), where), (len(labels), q)))])
 
 
 @dataclass(frozen=True)
 class ByCluster:
     """A row of sums for each cluster, in parts that may share clusters. Parts are merged when they pile up."""
 
-    parts: list[tuple[pd.Index, Any]]
+    parts: list[tuple[pd.Index, Any]]  # labels, and a dense or sparse matrix
 
     def __add__(self, other: "ByCluster") -> "ByCluster":
         both = ByCluster(self.parts + other.parts)
-        piled = sum(scores.nnz for _, scores in both.parts) > 3 * both.parts[0][1].nnz + 2**22
+        piled = sum(scores.size for _, scores in both.parts) > 3 * both.parts[0][1].size + 2**20
         return ByCluster([both.merged()]) if piled else both
 
     def merged(self) -> tuple[pd.Index, Any]:
         codes, labels = pd.factorize(self.parts[0][0].append([labels for labels, _ in self.parts[1:]]))
         members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
-        return labels, members @ sparse.vstack([scores for _, scores in self.parts], format="csr")
+        parts = [scores for _, scores in self.parts]
+        if all(isinstance(scores, np.ndarray) for scores in parts):
+            return labels, members @ np.vstack(parts)
+        return labels, members @ sparse.vstack(list(map(sparse.csr_array, parts)), format="csr")
+
+    def squared(self) -> tuple[Array, int]:
+        """The sum over the clusters of s s', and their number."""
+        S = self.merged()[1]
+        if isinstance(S, np.ndarray):
+            return S.T @ S, len(S)
+        if S.nnz < 0.05 * S.shape[0] * S.shape[1]:
+            return (S.T @ S).toarray(), S.shape[0]
+        slices = (S[i : i + 2**14].toarray() for i in range(0, S.shape[0], 2**14))
+        return reduce(np.add, (part.T @ part for part in slices)), S.shape[0]
 
 
 def _look_up(table: Array, cell: Array | None) -> Any:

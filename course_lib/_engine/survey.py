@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -16,13 +16,12 @@ _JITTER = np.random.default_rng(0).random(SAMPLE_ROWS)  # an even stride could f
 _NUMBER = re.compile(r"\s*[-+−]?[$€£]?\s*(\d[\d,.' ]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?\s*")
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(Protocol):
     """What a family asks of the response."""
 
-    allows: Callable[[Array], Array] | None  # None if any number will do
-    complaint: str  # about {name} in {rows}
-    two_levels: bool  # whether it may be a category
+    @property
+    def bounds(self) -> tuple[float, float]: ...
+    def faults(self, name: str, y: Array) -> dict[str, int]: ...
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Survey:
             if key == "cluster":
                 continue
             if isinstance(x, Labels):
-                labels, codes = x.levels.to_numpy(object), x.codes[picks]
+                labels, codes = np.asarray(x.levels, object), x.codes[picks]
                 used[key], orders[key], sample[key] = set(labels[_occurs(x, codes)]), {tuple(labels)}, labels[codes]
                 text |= {key} if x.is_text else set()
                 check_levels(name, len(used[key]))
@@ -60,8 +59,8 @@ class Survey:
             if key == "weights":
                 complaint = f"The weights `{name}` are negative in {{rows}}: weights must be zero or positive."
                 faults[complaint], weighted = (x < 0).sum(), int(np.count_nonzero(x))
-            if key == "y" and response.allows:
-                faults[response.complaint.replace("{name}", name)] = rows.n - int(np.count_nonzero(response.allows(x)))
+            if key == "y":
+                faults.update(response.faults(name, x))
         dropped = 0 if rows.kept is None else len(rows.kept) - rows.n
         return cls(formula, rows.n, dropped, weighted, +faults, used, orders, text, sample, stride)
 
@@ -91,7 +90,7 @@ class Survey:
         if not self.weighted:
             raise ValueError(f"There are no rows to fit: {'every weight is zero' if self.n else 'the data is empty'}.")
         levels = {key: self._levels(key, unused) for key in self.used}
-        if "y" in levels and not (response.two_levels and len(levels["y"]) == 2):
+        if "y" in levels and not (response.bounds == (0, 1) and len(levels["y"]) == 2):
             raise ValueError(
                 f"The response `{self.formula.expressions['y'].text}` has {len(levels['y']):,} levels: it must be "
                 "numeric or, for the binomial family, have two levels."

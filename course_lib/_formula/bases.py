@@ -1,10 +1,12 @@
 """What a formula learns from a column: its mean, its quantiles, a polynomial or a spline basis.
 
-Each is learnt once, from all the training rows, and replayed on new data. A learner takes the column's
-`Tally` and returns a number, or a basis: a function from n values to an array with a row for each column.
+Each is learnt once, from all the training rows, and replayed on new data. A learner takes the
+`Variable` and returns a number, or a basis: a function from n values to an array with a row for each column.
 """
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,19 +14,14 @@ import numpy as np
 from scipy.linalg import qr
 
 from course_lib._formula.rows import Array
-from course_lib._formula.tally import Tally
+from course_lib._formula.tally import Variable
 
 MAX_DEGREE = 30
 
 
-def poly(tally: Tally, degree: int = 1) -> Callable:
-    """R's `poly`: the powers of x up to `degree`, made orthonormal on the training rows.
-
-    >>> x = np.array([1.0, 2.0, 6.0])
-    >>> poly(Tally.of(x), 1)(x).round(3)
-    array([[-0.535, -0.267,  0.802]])
-    """
-    if degree not in range(1, min(len(tally.values), MAX_DEGREE + 1)):
+def poly(x: Variable, degree: int = 1) -> Callable:
+    """R's `poly`: the powers of x up to `degree`, made orthonormal on the training rows."""
+    if degree not in range(1, MAX_DEGREE + 1) or degree >= len((tally := x.powers(int(degree))).values):
         raise ValueError(f"choose a degree from 1 to {MAX_DEGREE} that is below the number of distinct values")
     return partial(_polynomials, *tally.recurrence(int(degree)))
 
@@ -48,59 +45,90 @@ def _powers(degree: int, x: Array) -> Array:
     return x ** np.arange(1, degree + 1)[:, None]
 
 
-def ns(tally: Tally, df: int = 1, knots: Sequence | None = None, boundary_knots: Sequence | None = None) -> Callable:
+def ns(x: Variable, df: int = 1, knots: Sequence | None = None, boundary_knots: Sequence | None = None) -> Callable:
     """R's `ns`: cubic between the knots, smooth at them, and linear beyond the two boundary knots.
 
     Without `knots`, df - 1 inner knots lie at quantiles of x. The boundary is by default the range of x.
     """
     from scipy.interpolate import BSpline
 
-    knot = _knots(tally, df - 1, knots, boundary_knots, 3)
+    knot = _knots(x, df - 1, knots, boundary_knots, 3)
     splines = np.eye(len(knot) - 4)[:, 1:]  # the first B-spline is left to the intercept
     curvature = BSpline(knot, splines, 3)(knot[[0, -1]], nu=2)
     straight_at_both_ends = qr(curvature.T)[0][:, 2:]
-    return partial(_linear_beyond, BSpline(knot, splines @ straight_at_both_ends, 3))
+    return Spline.of(BSpline(knot, splines @ straight_at_both_ends, 3), linear_beyond=True)
 
 
-def _linear_beyond(spline: Any, x: Array) -> Array:
-    inside = np.clip(x, spline.t[0], spline.t[-1])
-    columns, beyond = spline(inside).T, np.flatnonzero(x != inside)
-    columns[:, beyond] += spline(inside[beyond], nu=1).T * (x - inside)[beyond]
-    return np.ascontiguousarray(columns)
-
-
-def bs(tally: Tally, df: int | None = None, knots: Sequence | None = None, degree: int = 3) -> Callable:
+def bs(x: Variable, df: int | None = None, knots: Sequence | None = None, degree: int = 3) -> Callable:
     """R's `bs`: B-splines, whose outer pieces go on as polynomials beyond the range of x."""
     from scipy.interpolate import BSpline
 
-    knot = _knots(tally, (df or degree) - degree, knots, None, degree)
-    return partial(_transposed, BSpline(knot, np.eye(len(knot) - degree - 1)[:, 1:], degree))
+    knot = _knots(x, (df or degree) - degree, knots, None, degree)
+    return Spline.of(BSpline(knot, np.eye(len(knot) - degree - 1)[:, 1:], degree), linear_beyond=False)
 
 
-def _transposed(spline: Any, x: Array) -> Array:
-    return np.ascontiguousarray(spline(x).T)
+@dataclass(frozen=True)
+class Spline:
+    """Splines as a matrix product, which is several times faster than finding each row's piece.
+
+    Let t be the share of a piece that lies below x. Every spline is a sum over the pieces of polynomials in their t.
+    """
+
+    spline: Any  # SciPy's, for the rows beyond the boundary
+    linear_beyond: bool
+    breaks: Array
+    coefficients: Array | None  # of 1, and of each power of each t. None if repeated knots make a spline leap.
+
+    @classmethod
+    def of(cls, spline: Any, linear_beyond: bool) -> "Spline":
+        breaks, repeats = np.unique(spline.t, return_counts=True)
+        if not spline.k or (repeats[1:-1] > spline.k).any():
+            return cls(spline, linear_beyond, breaks, None)
+        taylor = [spline(breaks[:-1], nu=k).T * np.diff(breaks) ** k / math.factorial(k) for k in range(spline.k + 1)]
+        return cls(spline, linear_beyond, breaks, np.hstack([taylor[0][:, :1], *taylor[1:]]))
+
+    def __call__(self, x: Array) -> Array:
+        if len(x) > (step := max(2**15 // len(self.breaks), 256)):  # so that the powers stay in the processor's cache
+            return np.hstack([self(x[i : i + step]) for i in range(0, len(x), step)])
+        if self.coefficients is None:
+            columns = np.ascontiguousarray(self.spline(x).T)
+        else:
+            powers = np.empty((self.coefficients.shape[1], len(x)))
+            powers[0], (t, *higher) = 1, powers[1:].reshape(self.spline.k, len(self.breaks) - 1, len(x))
+            np.subtract(x, self.breaks[:-1, None], out=t)
+            t *= 1 / np.diff(self.breaks)[:, None]
+            np.clip(t, 0, 1, out=t)
+            for lower, power in zip([t, *higher], higher, strict=False):
+                np.multiply(lower, t, out=power)
+            columns = self.coefficients @ powers
+            columns *= np.abs(columns) > 1e-14  # where a spline has come back to zero, leave no rounding
+        if len(beyond := np.flatnonzero((x < self.breaks[0]) | (x > self.breaks[-1]))):
+            at = np.clip(x[beyond], self.breaks[0], self.breaks[-1]) if self.linear_beyond else x[beyond]
+            columns[:, beyond] = self.spline(at).T + self.spline(at, nu=1).T * (x[beyond] - at)
+        return columns
 
 
-def _knots(tally: Tally, count: int, knots: Any, boundary: Any, degree: int) -> Array:
-    low, high = (tally.min(), tally.max()) if boundary is None else sorted(boundary)
-    if knots is None:
+def _knots(x: Variable, count: int, knots: Any, boundary: Any, degree: int) -> Array:
+    if at_quantiles := knots is None:
         if count not in range(1000):
             raise ValueError("choose a whole number for df that is large enough for the degree, and below 1000")
-        within = (tally.values >= low) & (tally.values <= high)
-        knots = Tally(tally.values[within], tally.counts[within]).quantile(np.arange(1, count + 1) / (count + 1))
-        # As in R, a quantile that falls on the boundary moves an eighth of the way to the next knot.
-        for edge in (low, high):
-            if len(others := knots[knots != edge]):
-                knots[knots == edge] += (others[np.abs(others - edge).argmin()] - edge) / 8
+        inside = x if boundary is None else replace(x, within=(min(boundary), max(boundary)))
+        knots = inside.quantile(np.arange(1, count + 1) / (count + 1))
+    low, high = (x.min(), x.max()) if boundary is None else sorted(boundary)
+    # As in R, a quantile that falls on the boundary moves an eighth of the way to the next knot.
+    for edge in (low, high) if at_quantiles else ():
+        if len(others := knots[knots != edge]):
+            knots[knots == edge] += (others[np.abs(others - edge).argmin()] - edge) / 8
     knots = np.sort(np.atleast_1d(knots).astype(float))
     if not (low < high and ((low < knots) & (knots < high)).all()):
         raise ValueError(f"give knots that lie strictly between the boundary knots {low:g} and {high:g}")
     return np.r_[[low] * (degree + 1), knots, [high] * (degree + 1)]
 
 
-def scale(tally: Tally, center: bool = True, scale: bool = True) -> Callable:
+def scale(x: Variable, center: bool = True, scale: bool = True) -> Callable:
     """R's `scale`: subtract the mean, and divide by the root mean square of what is left."""
-    shift = tally.mean() if center is True else float(center)
+    tally = x.powers(1)
+    shift = np.average(tally.values, weights=tally.counts) if center is True else float(center)
     spread = np.sqrt(tally.counts @ (tally.values - shift) ** 2 / (tally.counts.sum() - 1))
     return partial(_standardised, shift, spread if scale is True else float(scale or 1))
 
@@ -111,14 +139,5 @@ def _standardised(shift: float, spread: float, x: Array) -> Array:
 
 BASES: dict[str, Callable] = {"poly": poly, "ns": ns, "bs": bs, "scale": scale, "center": partial(scale, scale=False)}
 STATISTICS: dict[str, Callable] = {
-    name: getattr(Tally, name) for name in ("mean", "std", "var", "sum", "min", "max", "median", "quantile")
-} | {"sd": Tally.std}
-
-
-def degree_needed(name: str, args: list, options: dict) -> int | None:
-    """The `degree` to which this learner's tally may shrink, or None if it needs quantiles."""
-    if name in ("ns", "bs"):
-        return None if options.get("knots") is None else 1
-    if name == "poly":
-        return int(min(max(options.get("degree", args[0] if args else 1), 1), MAX_DEGREE))
-    return None if name in ("median", "quantile") else 1
+    name: getattr(Variable, name) for name in ("mean", "std", "var", "sum", "min", "max", "median", "quantile")
+} | {"sd": Variable.std}

@@ -79,15 +79,15 @@ def _typed(key: Key, expression: Expression, x: Any) -> Array | Labels:
             f"`{expression.text}` holds {x.dtype} values: turn them into numbers, as in I((t - t.min()).dt.days), "
             "or into categories, as in C(t.dt.month)."
         )
-    try:
-        codes, levels = pd.factorize(x)
+    try:  # on a few rows, Python's own strings are quicker than Arrow's
+        codes, levels = pd.factorize(np.asarray(x.array, object) if len(x) < 1000 and x.dtype.kind == "O" else x)
     except (TypeError, NotImplementedError) as error:
         raise ValueError(f"`{expression.text}` must hold one number or label in each row: flatten it.") from error
     if key == "cluster":
         return Labels(codes, levels)
     check_levels(expression.text, len(levels))
-    rank, levels = pd.factorize(levels, sort=True)
-    return Labels(np.append(rank, -1).astype(np.int16)[codes], levels, numbers)
+    rank, levels = pd.factorize(np.asarray(levels, object), sort=True)
+    return Labels(np.array([*rank, -1], np.int16).take(codes), levels, numbers)
 
 
 def check_levels(name: str, count: int) -> None:

@@ -18,7 +18,7 @@ class Labels:
     """A category: row i has the label `levels[codes[i]]`. `is_text` if the user did not declare it one."""
 
     codes: Array
-    levels: pd.Index
+    levels: pd.Index | Array
     is_text: bool = False
 
     def __getitem__(self, rows: Any) -> "Labels":

@@ -15,9 +15,9 @@ import numpy as np
 from formulaic.transforms import TRANSFORMS
 from formulaic.utils.code import sanitize_variable_names
 
-from course_lib._formula.bases import BASES, STATISTICS, degree_needed, raw_powers
+from course_lib._formula.bases import BASES, STATISTICS, raw_powers
 from course_lib._formula.expressions import ROW_WISE, Expression
-from course_lib._formula.tally import Data, tally_of
+from course_lib._formula.tally import Data, Variable
 
 _IN_PLACE_OF = {
     "factor": "write C(x)",
@@ -211,19 +211,19 @@ class _Translator(ast.NodeTransformer):
         return raw_powers(*args, *options.values()), 0
 
     def learn(self, node: ast.Call) -> Any:
-        """Make a pass over the rows where the subject is known, and give the learner its tally."""
+        """What a call such as x.mean() or ns(x, df=3) learns from the rows where its subject is known."""
         name, x, rest = self.learner(node)
         subject = self.nested().expression(ast.parse(ast.unparse(x), mode="eval").body)
         args, options = self.options(rest, node.keywords)
         if ast.unparse(node.func) in ("np.std", "np.var"):
             options.setdefault("ddof", 0)
         try:
-            tally = tally_of(subject, self.data, degree_needed(name, args, options))
-            if tally.origin is None:
-                return (BASES | STATISTICS)[name](tally, *args, **options)
+            learnt = (BASES | STATISTICS)[name](variable := Variable(subject, self.data), *args, **options)
+            if variable.origin is None:
+                return learnt
             if name not in ("min", "max", "mean", "median", "quantile"):
                 raise ValueError("turn the times into numbers first, as in (t - t.min()).dt.days")
-            return tally.origin + np.timedelta64(round(STATISTICS[name](tally, *args, **options)), "us")
+            return variable.origin + np.timedelta64(round(learnt), "us")
         except (TypeError, ValueError, IndexError) as error:
             raise ValueError(f"`{self.text}` cannot be computed: {error}.") from error
 

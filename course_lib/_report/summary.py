@@ -1,7 +1,7 @@
 """The summary of a fit: text in a terminal, a table in a notebook."""
 
 from html import escape
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -70,6 +70,15 @@ class Summary(str):
         return self._html
 
 
+class Quartiles(NamedTuple):
+    five: list[float]  # with the minimum and the maximum
+    n: int
+
+    @classmethod
+    def of(cls, x: np.ndarray) -> Self:
+        return cls(np.interp(np.arange(5) * (len(x) - 1) / 4, np.arange(len(x)), np.sort(x)).tolist(), len(x))
+
+
 def title(fit: Any) -> str:
     if hasattr(fit, "sigma"):
         return "Linear model"
@@ -93,8 +102,8 @@ def summary(fit: Any) -> Summary:
     if not hasattr(fit, "sigma"):
         return Summary.of(above, table, [*_glm_lines(fit), *fit.doubts])
     kind = "Weighted residuals" if model.text("weights") else "Residuals"
-    sample = f" of a sample of {fit._quartile_rows:,} rows" if fit._quartile_rows < fit.nobs else ""
-    five = zip(("min", "1Q", "median", "3Q", "max"), fit._quartiles, strict=True)
+    sample = f" of a sample of {fit._quartiles.n:,} rows" if fit._quartiles.n < fit.nobs else ""
+    five = zip(("min", "1Q", "median", "3Q", "max"), fit._quartiles.five, strict=True)
     above.append(f"{kind}{sample}: " + ", ".join(f"{name} {number(value)}" for name, value in five))
     return Summary.of(above, table, [*_lm_lines(fit), *fit.doubts])
 

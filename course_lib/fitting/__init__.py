@@ -1,18 +1,21 @@
-"""The statistics behind `lm` and `glm`, in the notation of the book. Read it in this order:
+"""The statistics behind `lm` and `glm`, in the notation of the book.
 
-=====================  ====================================================================  ==========
-``families``           Links, families, and how to write one of your own                     Chapter 13
-``least_squares``      The normal equations                                                  Chapter 4
-``irls``               The loop that fits a GLM                                              Chapter 14
-``models``             `lm` and `glm`: from a formula to a fit
-``measures``           Null deviance, dispersion and AIC                                     Chapter 14
-``results``            Standard errors, tests, intervals and predictions                     Chapter 5
-``doubts``             When a fit should not be taken at face value
-``comparison``         `anova`, `drop1` and `compare`                                        Chapter 22
-``sandwich``           Robust and clustered standard errors                                  Chapter 23
-``diagnostics``        Residuals, leverage and influence                                     Chapter 24
-``overdispersion``     The negative binomial's theta                                         Chapter 27
-=====================  ====================================================================  ==========
+====================  ==========================================================  ==========
+Read in this order    What it holds                                               After
+====================  ==========================================================  ==========
+``least_squares``     The normal equations                                        Chapter 4
+``families``          Links, families, and how to write one of your own           Chapter 13
+``irls``              The loop that fits a GLM                                    Chapter 14
+``first_guess``       Where that loop starts
+``measures``          The null deviance, and what the dispersion and AIC need
+``models``            `lm` and `glm`, which put those together
+``results``           Standard errors, tests, intervals and predictions
+``doubts``            The warnings
+``comparison``        `anova` and `drop1`                                         Chapter 22
+``sandwich``          Robust and clustered standard errors                        Chapter 23
+``diagnostics``       Residuals, leverage and influence                           Chapter 24
+``overdispersion``    The negative binomial's theta                               Chapter 27
+====================  ==========================================================  ==========
 
 **X is never built**, because its rows may not fit in memory. All that a fit needs of it are sums over the rows,
 and sums can be added up a few rows at a time. So where the book has ::
@@ -29,7 +32,12 @@ this code puts the middle line in a function, and lets X call it ::
 
     gram, score, sums = X.sums(function, beta)      # X'WX, X'Wr and those sums, over all the rows
 
-`rows.sum(x)` is the sum of the rows' weights times x. A weight is 1, and an offset 0, unless the user gave one.
+Each such call is one *pass* over the data. `partial(function, a, b)` fills in a function's first arguments, which is
+how it gets the family and the link. A function returns None in place of w or w r if it has no use for that product.
+
+- `gram.solve(score)` is `np.linalg.solve(gram, score)`, and `gram.inverse()` its inverse.
+- `rows.sum(x)` is the sum of the rows' weights times x. A weight is 1, and an offset 0, unless the user gave one.
+- `X.n` is the number of rows, and `X.ones` the beta for which X @ beta is all ones.
 
 **X's columns are made uncorrelated** first, as `poly` does for powers. That changes no prediction, and limits
 rounding errors. So `beta` belongs to those columns, and `X.model.coefficients(beta)` gives the user's.

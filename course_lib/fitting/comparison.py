@@ -1,6 +1,5 @@
-"""Comparing models: by how much does the deviance fall when terms are added, and is that more than chance?"""
+"""Nested models (chapter 22): does the deviance fall by more than chance when terms are added?"""
 
-from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -8,11 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from course_lib._engine.matrix import DesignMatrix, design_matrix
-from course_lib._report.side_by_side import SideBySide
-from course_lib.fitting.irls import first_guess, irls
+from course_lib._engine import DesignMatrix, design_matrix
+from course_lib.fitting.first_guess import first_guess
+from course_lib.fitting.irls import irls
 from course_lib.fitting.least_squares import least_squares
-from course_lib.fitting.models import response_of
 from course_lib.fitting.results import Fit, LinearFit
 
 
@@ -90,7 +88,7 @@ def drop1(fit: Fit, data: Any) -> pd.DataFrame:
     """
     n, p, terms = fit.nobs, fit.nobs - fit.df_resid, fit._model.terms
     rows = {"<none>": (np.nan, fit.deviance, _aic(fit, fit.deviance, p), np.nan, np.nan)}
-    with design_matrix(fit._model, data, response_of(fit.family)) as X:
+    with design_matrix(fit._model, data, fit.family) as X:
         deviance, _ = _refit(fit, X)
         if X.n != n or not X.model.has_rows_of(fit._model) or not np.isclose(deviance, fit.deviance, 1e-6):
             raise ValueError("These are not the rows of the fit: give drop1 the data that the model was fitted to.")
@@ -111,7 +109,7 @@ def drop1(fit: Fit, data: Any) -> pd.DataFrame:
 def _refit(fit: Fit, X: DesignMatrix) -> tuple[float, int]:
     """The deviance and the number of coefficients of the same kind of model on X. Any theta stays as it is."""
     if isinstance(fit, LinearFit):
-        return (linear := least_squares(X)).sse, len(linear.beta)
+        return (linear := least_squares(X)[0]).deviance, len(linear.beta)
     found = irls(X, fit.family, fit.link, first_guess(X, fit.family, fit.link))
     return found.deviance, len(found.beta)
 
@@ -125,35 +123,3 @@ def _aic(fit: Fit, deviance: float, p: int) -> float:
         if not fit.family.weights_repeat:  # the normal family, whose phi is estimated afresh
             return fit.aic + n * np.log(np.float64(deviance) / fit.deviance) + penalty
         return fit.aic + np.float64(deviance - fit.deviance) / fit.dispersion + penalty
-
-
-def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
-    """Models side by side: a column for each, with its estimates, their standard errors, and its size and scores.
-
-    The rows are ``(term, "estimate")``, ``(term, "se")`` and, for instance, ``("model", "aic")``. Only the display
-    is rounded.
-
-    >>> from course_lib import datasets, lm
-    >>> wine = datasets.wine()
-    >>> both = compare({"warmth": lm("Price ~ AGST", wine), "and age": lm("Price ~ AGST + Age", wine)})
-    >>> both.loc["AGST"].round(3)
-              warmth  and age
-    estimate   0.635    0.563
-    se         0.151    0.147
-    """
-    if not (isinstance(fits, Mapping) and fits and all(isinstance(fit, Fit) for fit in fits.values())):
-        raise ValueError('Give the fits with their names, as in compare({"small": small, "large": large}).')
-    columns = {}
-    for name, fit in fits.items():
-        column = {}
-        for term, estimate, se in zip(fit.coef.index, fit.coef, fit.se, strict=True):
-            column[term, "estimate"], column[term, "se"] = estimate, se
-        columns[name] = column
-    rows = list(dict.fromkeys(row for column in columns.values() for row in column))
-    for score in ("nobs", "df_resid", "n_clusters", "r_squared", "adj_r_squared", "sigma", "theta", "deviance", "aic"):
-        for name, fit in fits.items():
-            if (value := getattr(fit, score, None)) is not None:
-                columns[name]["model", score] = value
-                rows += [("model", score)] * (rows[-1] != ("model", score))
-    values = {name: [column.get(row, np.nan) for row in rows] for name, column in columns.items()}
-    return SideBySide(values, pd.MultiIndex.from_tuples(rows), dtype=float)

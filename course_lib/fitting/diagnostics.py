@@ -1,8 +1,8 @@
-"""What a fit makes of each row: its residuals, its leverage and its influence."""
+"""What a fit makes of each row: its residuals, its leverage and its influence (chapter 24)."""
 
 import numpy as np
 
-from course_lib._formula.rows import Array, Rows
+from course_lib._engine import Array, Rows
 from course_lib.fitting.families import Family, Link
 from course_lib.fitting.irls import working
 

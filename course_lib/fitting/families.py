@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import special
 
-from course_lib._engine.portable import Portable
-
-Array = np.ndarray
+from course_lib._engine import Array, Portable
 
 
 @dataclass(frozen=True)
@@ -62,9 +60,9 @@ CLOGLOG = Link(
 )
 LINKS = {link.name: link for link in (IDENTITY, INVERSE, LOG, LOGIT, PROBIT, CLOGLOG)}
 
-# What a response may be: the test, and the bounds between which its mean must lie.
-RESPONSES = {
-    "any number": (None, -np.inf, np.inf),
+# What a response may be: the test of y, and the bounds between which its mean must lie.
+RESPONSES: dict[str, tuple[Callable, float, float]] = {
+    "any number": (np.isfinite, -np.inf, np.inf),
     "positive": (lambda y: y > 0, 0, np.inf),
     "zero or positive": (lambda y: y >= 0, 0, np.inf),
     "between 0 and 1": (lambda y: (y >= 0) & (y <= 1), 0, 1),
@@ -112,12 +110,15 @@ class Family(Portable):
     links: tuple[str, ...] = ("log", "inverse", "identity")
     has_dispersion: bool = True
     log_likelihood: Callable | None = field(default=None, repr=False)
+
     # The rest are refinements, which a family of your own can do without.
     start: Callable = field(default=lambda y, weights: y, repr=False)  # the first guess at each row's mean
-    curvature: Mapping[str, Callable] = field(default_factory=dict, repr=False, compare=False)  # see `irls._at`
+    # w is how sharply a row's deviance bends on average. At this very y, it bends `curvature[link](y, mu)` times as
+    # sharply. With skewed amounts that is far from 1, and steps that allow for it reach the minimum much sooner.
+    curvature: Mapping[str, Callable] = field(default_factory=dict, repr=False, compare=False)
     weights_repeat: bool = field(default=True, repr=False)  # whether the AIC takes a weight of 2 for two rows
-    theta: float | None = None  # a parameter of the variance function, and the family for any value of it
-    with_theta: Callable[[float], "Family"] | None = field(default=None, repr=False)  # if theta is to be estimated
+    theta: float | None = None  # a parameter of the variance function, which the fit estimates...
+    with_theta: Callable[[float], "Family"] | None = field(default=None, repr=False)  # ...by trying other values
 
     def __post_init__(self) -> None:
         if self.response not in RESPONSES:
@@ -127,6 +128,17 @@ class Family(Portable):
     def bounds(self) -> tuple[float, float]:
         """The mean lies strictly between these."""
         return RESPONSES[self.response][1:]
+
+    def faults(self, name: str, y: Array) -> dict[str, int]:
+        """The complaint about a response that the family does not allow, and the number of {rows} it applies to.
+
+        :meta private:
+        """
+        complaint = (
+            f"The {self.name} family needs a response that is {self.response}, and `{name}` is not in {{rows}}: "
+            "choose another family, or filter those rows out."
+        )
+        return {complaint: len(y) - int(np.count_nonzero(RESPONSES[self.response][0](y)))}
 
 
 def _y_log(y: Array, mu: Array) -> Array:

@@ -6,43 +6,17 @@ of r on X is the step to a better beta, and we repeat until a step would no long
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from course_lib._engine.algebra import Gram
-from course_lib._engine.matrix import DesignMatrix
-from course_lib._formula.rows import Array, Rows
+from course_lib._engine import Array, DesignMatrix, Gram, Rows
 from course_lib.fitting.families import Family, Link
 
 MAX_ITERATIONS = 100
 MAX_HALVINGS = 40
 
 
-@dataclass(frozen=True)
-class Start:
-    """Where the loop begins."""
-
-    beta: Array  # a flat model, whose means the family allows
-    step: Array  # from there to the first real guess
-    scale: float  # the deviance that missing every row by its whole size would give. Rounding is judged by it.
-    mean_weight: float
-    intercept: float  # a guess at that of the baseline, for the null deviance
-
-
-@dataclass(frozen=True)
-class Solution:
-    """Where it ends."""
-
-    beta: Array
-    deviance: float
-    gram: Gram  # X'WX
-    iterations: int
-    converged: bool = True
-    runaway: Array | None = None  # under separation, the direction in which beta would grow without end
-
-
-def working(family: Family, link: Link, rows: Rows, eta: Any) -> tuple[Array, Array, Array]:
+def working(family: Family, link: Link, rows: Rows, eta: Array) -> tuple[Array, Array, Array]:
     """Each row's mean mu, working weight w and working residual r."""
     mu = link.mu(eta)
     slope, variance = link.slope(eta, mu), family.variance(mu)
@@ -51,87 +25,95 @@ def working(family: Family, link: Link, rows: Rows, eta: Any) -> tuple[Array, Ar
     return mu, w, r
 
 
-def irls(X: DesignMatrix, family: Family, link: Link, start: Start) -> Solution:
+def irls(X: DesignMatrix, family: Family, link: Link, start: "Start") -> "Solution":
     """The beta that minimises the deviance."""
-    beta, step, deviance, fall, gram = start.beta, start.step, np.inf, np.inf, None
+    beta, step, deviance, fall, solution = start.beta, start.step, np.inf, np.inf, None
     for iteration in range(1, MAX_ITERATIONS + 1):
-        # Far from the minimum a full step can overshoot. Halve it until the deviance does not rise.
+        # Far from the minimum a full step can overshoot. Halve it until the deviance rises by no more than rounding.
         for _ in range(MAX_HALVINGS):
-            new_gram, score, sums = X.sums(partial(_at, family, link), beta + step)  # X'WX and X'Wr
-            if sums["deviance"] < deviance * (1 + 1e-9) + 1e-14 * start.scale and not new_gram.singular:
+            gram, score, sums = X.sums(partial(_at, family, link, start), beta + step)  # X'WX and X'Wr
+            if sums["deviance"] < deviance + 1e-9 * deviance + 1e-14 * start.size and not gram.singular:
                 break
             step = step / 2
-        else:
+        else:  # no halving helped, so give up
             break
-        beta, deviance, gram = beta + step, sums["deviance"], new_gram
+        beta, deviance = beta + step, sums["deviance"]
 
         step = gram.solve(score)
         fall, last_fall = score @ step, fall  # about what this step will take off the deviance
-        if _runs_away(step, fall, last_fall, deviance, start):
-            return Solution(beta, deviance, gram, iteration, runaway=step)
-        if fall <= 1e-15 * deviance + 1e-26 * start.scale:
-            return Solution(beta + step, max(deviance - fall, 0.0), gram, iteration)
-    if gram is None:
+        if fall <= 1e-15 * deviance + 1e-26 * start.size:
+            return Solution(beta + step, max(deviance - fall, 0.0), gram, iteration, sums["edges"])
+
+        # Two kinds of data have no minimum for the steps to settle in: see the last two functions.
+        runaway = step if _is_separation(step, fall, last_fall, deviance, start) else None
+        settled = runaway is not None or bool(fall <= (1e-8 if sums["edges"] else 1e-10) * deviance)
+        solution = Solution(beta, deviance, gram, iteration, sums["edges"], runaway, converged=settled)
+        if runaway is not None or (solution.edges and settled):
+            break
+    if solution is None:
         raise ValueError(f"The {link.name} link gives means that the {family.name} family rules out: use another link.")
-    return Solution(beta, deviance, gram, iteration, converged=bool(fall <= 1e-10 * deviance))
+    return solution
 
 
-def _at(family: Family, link: Link, rows: Rows, eta: Array) -> tuple:
+def _at(family: Family, link: Link, start: "Start", rows: Rows, eta: Array) -> tuple:
     """The w and w r of these rows, and their deviance. That is infinite if the family rules out one of the means."""
     mu, w, r = working(family, link, rows, eta)
     low, high = family.bounds
     deviance = rows.sum(family.deviance(rows.y, mu)) if low < mu.min() and mu.max() < high else np.inf
-    # w is how sharply a row's deviance bends on average. How it bends at this very y can be far from that, with
-    # skewed amounts. Where a family knows the ratio, steps that use it reach the same minimum much sooner.
-    curvature = family.curvature.get(link.name)
-    return w * curvature(rows.y, mu) if curvature else w, w * r, {"deviance": deviance}
+
+    # The loop ends where X'Wr = 0. So other weights in X'WX alone change the steps, but not where they lead.
+    wr = w * r
+    if link.name in family.curvature:
+        w = w * family.curvature[link.name](rows.y, mu)
+    w, edges = _braked(w, rows.y, mu, start)
+    return w, wr, {"deviance": deviance, "edges": edges}
 
 
-def _runs_away(step: Array, fall: float, last_fall: float, deviance: float, start: Start) -> bool:
-    """Whether this is separation: some rows can be predicted perfectly, but only by an infinite coefficient.
+@dataclass(frozen=True)
+class Start:
+    """Where the loop begins, and the sizes by which it judges what is small. See `first_guess`."""
 
-    Near a true minimum, the steps shrink fast. Under separation they stay long, although they take next to
-    nothing off the deviance, and each about a third of what the one before did.
+    beta: Array  # gives every row about the same mean, which the family allows
+    step: Array  # from there to the first real guess
+    mean: float  # of the response, roughly
+    size: float  # the sum of y**2 / V(y), roughly. Rounding errors in the deviance grow with it.
+    mean_weight: float
+    edges: list[float]  # the bounds of the family that the link can reach, as the identity reaches a mean of 0
+    null_intercept: float  # of the baseline, for the null deviance
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Where the loop ends."""
+
+    beta: Array
+    deviance: float
+    gram: Gram  # X'WX
+    iterations: int
+    edges: list[float]  # those that some mean has reached
+    runaway: Array | None = None  # under separation, the direction in which beta would grow without end
+    converged: bool = True
+
+
+def _is_separation(step: Array, fall: float, last_fall: float, deviance: float, start: Start) -> bool:
+    """Under separation (chapter 16), some rows can be predicted perfectly, but only by an infinite coefficient.
+
+    Near a true minimum the steps shrink fast. Here they stay long although they take next to nothing off the
+    deviance, and each takes off about a third of what the one before did.
     """
     next_to_nothing = fall < max(1e-8 * start.mean_weight, 1e-13 * deviance)
-    return bool(next_to_nothing and 0.1 * last_fall < fall < 1e-6 * (step @ step))
+    return bool(next_to_nothing and fall > 0.1 * last_fall and step @ step > 1e6 * fall)
 
 
-def first_guess(X: DesignMatrix, family: Family, link: Link) -> Start:
-    """The book starts from the baseline. It saves a few steps to start each row's mean at its own response.
+def _braked(w: Array, y: Array, mu: Array, start: Start) -> tuple[Array, list[float]]:
+    """The weights, raised for means that press against an edge, and the edges where there are such means.
 
-    No beta gives those means, so we regress the *working response* z = eta + r on X, and solve X'WX beta = X'Wz.
+    A count of 0 would like a mean below 0, and under the identity link every step would take it there and be halved
+    to nothing. A large weight holds that mean still, and lets the steps improve the others.
     """
-    sample = X.sample
-    mean = sample.sum(sample.y) / sample.sum(1.0)
-    flat = link.eta(mean if _allowed(family, link, mean) else np.float64(0.5))  # an eta that is safe for every row
-    intercept = flat - np.mean(sample.offset)
-
-    gram, score, sums = X.sums(partial(_at_the_responses, family, link, flat, intercept))
-    # One step of the baseline's own IRLS, taken on the scale of the mean, which mostly lands on its minimum.
-    mu = link.mu(intercept)
-    mu += link.slope(intercept, mu) * sums["baseline w r"] / sums["baseline w"]
-    beta = intercept * X.ones
-    return Start(beta, gram.solve(score) - beta, sums["scale"], sums["weight"] / X.n, link.eta(mu))
-
-
-def _at_the_responses(family: Family, link: Link, flat: float, intercept: float, rows: Rows) -> tuple:
-    guess = family.start(rows.y, rows.weights)
-    eta = link.eta(guess)
-    if not _allowed(family, link, np.array([guess.min(), guess.max()])).all() or not np.isfinite(eta).all():
-        eta = np.where(_allowed(family, link, guess), eta, flat)  # such as a zero under the log link
-    mu, w, r = working(family, link, rows, eta)
-    z = eta + r - rows.offset
-    sums = {"scale": rows.sum(mu**2 / family.variance(mu)), "weight": rows.sum(1.0)}
-    return w, w * z, sums | baseline_sums(family, link, rows, intercept)[1]
-
-
-def baseline_sums(family: Family, link: Link, rows: Rows, intercept: float) -> tuple[Array, dict]:
-    """The means under the model that has only this intercept, and its X'WX and X'Wr, which are plain sums."""
-    mu, w, r = working(family, link, rows, np.float64(intercept) + rows.offset)
-    return mu, {"baseline w": np.broadcast_to(w, rows.n).sum(), "baseline w r": np.sum(w * r)}
-
-
-def _allowed(family: Family, link: Link, mu: Any) -> Array:
-    low, high = family.bounds
-    return (low < mu) & (mu < high) & np.isfinite(link.eta(mu))
+    reached = []
+    for edge in start.edges:
+        brake = (y == edge) * 1e-6 * abs(start.mean - edge) / np.abs(mu - edge)  # above 1 within a millionth of it
+        w = w * np.maximum(brake, 1)
+        reached += [edge] if brake.max() > 1 else []
+    return w, reached

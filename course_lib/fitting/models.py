@@ -5,18 +5,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from course_lib._engine.algebra import Gram
-from course_lib._engine.matrix import DesignMatrix, design_matrix
-from course_lib._engine.survey import Response
-from course_lib._formula.rows import Array
-from course_lib._formula.scope import caller_scope
-from course_lib.fitting import doubts, sandwich
-from course_lib.fitting.families import GAUSSIAN, IDENTITY, RESPONSES, Family, Link, choose
-from course_lib.fitting.irls import first_guess, irls
+from course_lib._engine import Covariance, DesignMatrix, caller_scope, design_matrix
+from course_lib._report.summary import Quartiles
+from course_lib.fitting.doubts import doubts
+from course_lib.fitting.families import GAUSSIAN, IDENTITY, Family, Link, choose
+from course_lib.fitting.first_guess import first_guess
+from course_lib.fitting.irls import irls
 from course_lib.fitting.least_squares import least_squares
-from course_lib.fitting.measures import measure
+from course_lib.fitting.measures import Estimates, measure
 from course_lib.fitting.overdispersion import fit_theta
 from course_lib.fitting.results import Fit, FitWarning, LinearFit
+from course_lib.fitting.sandwich import choose_cov, sandwich
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
 
@@ -59,15 +58,10 @@ def lm(
     >>> print(f"{fit.se['log(carat)']:.5f} {robust.se['log(carat)']:.5f}")
     0.00193 0.00203
     """
-    cov, extras = sandwich.choose_cov(cov, cluster, "HC1"), {"weights": weights, "offset": offset, "cluster": cluster}
-    with design_matrix(formula, data, response_of(GAUSSIAN), caller_scope(), **extras) as X:
-        found, n = least_squares(X), X.n
-        log_likelihood = (found.log_weights - n * (np.log(2 * np.pi * found.sse / n) + 1)) / 2
-        return _fit(
-            LinearFit, X, GAUSSIAN, IDENTITY, found.beta, found.gram, found.sse, log_likelihood, found.sst, cov, [],
-            formula=formula, deviance=float(found.sse), iterations=1, converged=True,
-            _quartiles=_five_numbers(found.residuals), _quartile_rows=len(found.residuals),
-        )  # fmt: skip
+    cov = choose_cov(cov, cluster, for_clusters="HC1")
+    with design_matrix(formula, data, GAUSSIAN, caller_scope(), weights=weights, offset=offset, cluster=cluster) as X:
+        found, residuals = least_squares(X)
+        return _fit(LinearFit, X, GAUSSIAN, IDENTITY, found, cov, formula=formula, _quartiles=Quartiles.of(residuals))
 
 
 def glm(
@@ -106,82 +100,53 @@ def glm(
     1.8816
     """
     family, link = choose(family, link)
-    cov, extras = sandwich.choose_cov(cov, cluster, "HC0"), {"weights": weights, "offset": offset, "cluster": cluster}
-    with design_matrix(formula, data, response_of(family), caller_scope(), **extras) as X:
+    cov = choose_cov(cov, cluster, for_clusters="HC0")
+    with design_matrix(formula, data, family, caller_scope(), weights=weights, offset=offset, cluster=cluster) as X:
         start = first_guess(X, family, link)
-        found = irls(X, family, link, start)
+        solution = irls(X, family, link, start)
         if family.with_theta:
-            family, found = fit_theta(X, family, link, start, found)
-        measures = measure(X, family, link, start, found)
-        trouble = list(doubts.about_irls(X.model, family, link, found, measures.edge))
-        return _fit(
-            Fit, X, family, link, found.beta, measures.gram, measures.pearson, measures.log_likelihood,
-            measures.null_deviance, cov, trouble, measures.edge is not None,
-            formula=formula, deviance=float(found.deviance), iterations=found.iterations, converged=found.converged,
-        )  # fmt: skip
-
-
-def response_of(family: Family) -> Response:
-    complaint = (
-        f"The {family.name} family needs a response that is {family.response}, and `{{name}}` is not in {{rows}}: "
-        "choose another family, or filter those rows out."
-    )
-    return Response(RESPONSES[family.response][0], complaint, two_levels=family.bounds == (0, 1))
+            family, solution = fit_theta(X, family, link, start, solution)
+        return _fit(Fit, X, family, link, measure(X, family, link, start, solution), cov, formula=formula)
 
 
 def _fit(
-    kind: type[AnyFit],
-    X: DesignMatrix,
-    family: Family,
-    link: Link,
-    beta: Array,
-    gram: Gram,
-    pearson: float,
-    log_likelihood: float,
-    null_deviance: float,
-    cov: str | None,
-    trouble: list[str],
-    on_edge: bool = False,
-    **more: Any,
+    kind: type[AnyFit], X: DesignMatrix, family: Family, link: Link, found: Estimates, cov: str | None, **more: Any
 ) -> AnyFit:
-    df_resid = X.n - len(beta)
-    pearson_dispersion = pearson / df_resid if df_resid else np.nan
-    dispersion = pearson_dispersion if family.has_dispersion else 1.0
-    parameters = len(beta) + family.has_dispersion + (family.with_theta is not None)
-    covariance: Any
-    clusters = None
-    if on_edge or (cov and not df_resid):
-        covariance = np.nan * gram.inverse()
-    elif X.model.text("cluster"):
-        covariance, clusters = sandwich.clustered(X, family, link, beta, gram, str(cov))
+    n, p, loop = X.n, len(found.beta), found.irls
+    pearson_dispersion = float(found.pearson) / (n - p) if n > p else np.nan
+    phi = pearson_dispersion if family.has_dispersion else 1.0
+
+    covariance: Covariance = phi * found.gram.inverse()  # of beta
+    n_clusters = None
+    if (loop and loop.edges) or (cov and n == p):  # there are no standard errors to be had
+        covariance = np.nan * covariance
     elif cov:
-        covariance = sandwich.robust(X, family, link, beta, gram, cov)
-    else:
-        covariance = dispersion * gram.inverse()
+        covariance, n_clusters = sandwich(X, family, link, found.beta, found.gram, cov)
+
+    parameters = p + family.has_dispersion + (family.theta is not None)
     fit = kind(
         family=family,
         link=link,
-        nobs=X.n,
+        nobs=n,
         n_dropped=X.n_dropped,
-        df_resid=df_resid,
-        df_null=X.n - X.has_intercept,
-        null_deviance=float(null_deviance),
-        dispersion=float(dispersion),
-        pearson_dispersion=float(pearson_dispersion),
-        aic=float(-2 * log_likelihood + 2 * parameters),
+        df_resid=n - p,
+        df_null=n - X.has_intercept,
+        deviance=float(found.deviance),
+        null_deviance=float(found.null_deviance),
+        dispersion=phi,
+        pearson_dispersion=pearson_dispersion,
+        aic=float(-2 * found.log_likelihood + 2 * parameters),
         cov=cov,
-        n_clusters=clusters,
-        doubts=(*doubts.about_any_fit(X.model, family, df_resid, null_deviance), *trouble),
+        n_clusters=n_clusters,
+        iterations=loop.iterations if loop else 1,
+        converged=loop.converged if loop else True,
+        doubts=tuple(doubts(X, family, link, found)),
         _model=X.model,
-        _beta=beta,
-        _gram=gram,
+        _beta=found.beta,
+        _gram=found.gram,
         _covariance=covariance,
         **more,
     )
     for doubt in fit.doubts:
         warnings.warn(doubt, FitWarning, stacklevel=3)
     return fit
-
-
-def _five_numbers(x: Array) -> tuple[float, ...]:
-    return tuple(np.interp(np.linspace(0, len(x) - 1, 5), np.arange(len(x)), np.sort(x)).tolist())

@@ -1,4 +1,4 @@
-"""The negative binomial's theta, by maximum likelihood.
+"""The negative binomial's theta, by maximum likelihood (chapter 27).
 
 For a given theta, IRLS finds beta. For the means that it gives, a step of Newton's method improves theta.
 The two hardly affect each other, so taking turns soon settles both.
@@ -10,8 +10,7 @@ from functools import partial
 import numpy as np
 from scipy.special import digamma, polygamma
 
-from course_lib._engine.matrix import DesignMatrix
-from course_lib._formula.rows import Array, Rows
+from course_lib._engine import Array, DesignMatrix, Rows
 from course_lib.fitting.families import Family, Link
 from course_lib.fitting.irls import Solution, Start, irls
 
@@ -25,16 +24,19 @@ def fit_theta(X: DesignMatrix, family: Family, link: Link, start: Start, poisson
     if sums["excess"] <= 1e-8 * sums["mu squared"]:
         return family, poisson
     theta, solution = sums["mu squared"] / sums["excess"], poisson  # since Var(y) - mu = mu**2 / theta
-    for turn in range(1, MAX_TURNS + 1):
-        fitted = family.with_theta(theta)
+    iterations = poisson.iterations
+    for _ in range(MAX_TURNS):
+        fitted = family.with_theta(float(theta))
         solution = irls(X, fitted, link, replace(start, beta=solution.beta, step=0 * solution.beta))
+        iterations += solution.iterations
         sums = X.total(partial(_derivatives, link, theta), solution.beta)
-        # We step in log(theta), so that theta stays positive, and by at most 2.
+        # Newton's step is to the top of the parabola with this slope and bend. We take it in log(theta), so that
+        # theta stays positive, and go at most 2. We stop when it would raise the log-likelihood only by rounding.
         step = sums["slope"] / max(-sums["bend"], abs(sums["slope"]) / 2)
         if sums["slope"] * step < 1e-16 * start.mean_weight * X.n * max(theta, 1):
-            return fitted, replace(solution, iterations=turn)
+            return fitted, replace(solution, iterations=iterations)
         theta *= np.exp(step)
-    return fitted, replace(solution, iterations=MAX_TURNS, converged=False)
+    return fitted, replace(solution, iterations=iterations, converged=False)
 
 
 def _excess(link: Link, rows: Rows, eta: Array) -> dict:

@@ -10,11 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from course_lib._engine.algebra import Gram
-from course_lib._engine.model import Covariance, Model
-from course_lib._formula.rows import Array
+from course_lib._engine import Array, Covariance, Gram, Model
 from course_lib._report.remedies import no_attribute
-from course_lib._report.summary import Summary, summary, title
+from course_lib._report.summary import Quartiles, Summary, summary, title
 from course_lib.fitting.diagnostics import COLUMNS, diagnostics
 from course_lib.fitting.families import Family, Link
 
@@ -159,15 +157,15 @@ class Fit:
             }
 
     def _wald(self, names: list[str]) -> tuple[float, float]:
-        """The test that all these coefficients are zero: beta' V^-1 beta as chi-squared, or over their number as F."""
+        """Wald's test that all these coefficients are zero, from their covariance V: the statistic and its p-value.
+
+        For one, (beta / se)**2 is chi-squared. For several it is beta' V^-1 beta or, divided by their number, F.
+        """
         beta, V = self._model.combinations([{name: 1} for name in names], self._beta, self._covariance)
-        if not np.isfinite(V).all() or not V.diagonal().all():
-            return np.nan, np.nan
-        se = np.sqrt(V.diagonal())
-        variances, directions = np.linalg.eigh(V / np.outer(se, se))
-        if variances[0] < 1e-13 * variances[-1]:  # as with fewer clusters than coefficients to test
-            return np.nan, np.nan
-        statistic, df = np.sum((beta / se @ directions) ** 2 / variances), len(names)
+        se, df = np.sqrt(V.diagonal()), len(names)
+        if not (se > 0).all() or np.linalg.matrix_rank(correlation := V / np.outer(se, se), 1e-12, True) < df:
+            return np.nan, np.nan  # as with fewer clusters than coefficients to test
+        statistic = beta / se @ np.linalg.solve(correlation, beta / se)
         if self.df_test == np.inf:
             return statistic, special.chdtrc(df, statistic)
         return statistic / df, special.fdtrc(df, self.df_test, statistic / df)
@@ -208,12 +206,10 @@ class Fit:
         if noise is None:
             return shown(eta)
         half = self._multiple(level) * np.sqrt(variance[0] + noise)
-        fit, ends = shown(eta), [shown(eta - half), shown(eta + half)]
-        lower, upper = np.minimum(*ends), np.maximum(*ends)  # the inverse link swaps the ends
-        # It also leaps at zero. An interval that takes in the leap has no end on that side.
-        away = (fit < lower) | (fit > upper)
-        lower, upper = np.where(away & (fit > 0), upper, lower), np.where(away & (fit > 0), np.inf, upper)
-        lower, upper = np.where(away & (fit < 0), -np.inf, lower), np.where(away & (fit < 0), np.minimum(*ends), upper)
+        fit, ends = shown(eta), np.array([shown(eta - half), shown(eta + half)])
+        # The inverse link swaps the ends. It also leaps at eta = 0, and an interval across that has only one end.
+        lower = np.where(ends > fit, -np.inf, ends).max(axis=0)
+        upper = np.where(ends < fit, np.inf, ends).min(axis=0)
         index = data.index if isinstance(data, pd.DataFrame) else None
         return pd.DataFrame({"fit": fit, "lower": lower, "upper": upper}, index)
 
@@ -270,8 +266,7 @@ class Fit:
 class LinearFit(Fit):
     """A fitted linear model: a `Fit` whose deviance is the sum of squared errors."""
 
-    _quartiles: tuple[float, ...]  # of the residuals, with their minimum and maximum
-    _quartile_rows: int  # how many rows those come from
+    _quartiles: Quartiles  # of the residuals, for the summary
 
     @property
     def sigma(self) -> float:
