@@ -1,14 +1,16 @@
 """course_lib against its peers, in one run. Prints the tables of docs/benchmarks.md.
 
-python benchmarks/fitting.py [taxi] [h2o] [wide] [small] [billion] [interfaces] [--flights flights-3m.parquet]
+python benchmarks/fitting.py [PART ...] [--flights flights-3m.parquet]
 """
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +20,7 @@ import polars as pl
 import pyarrow as pa
 from peers import Model, best
 
-from course_lib import datasets, lm, taxi
+from course_lib import datasets, glm, lm, taxi
 
 TAXI = ["log_distance", "weekday", "pu_hour", "pu_loc"]
 REAL_MONTH = datasets.downloaded("2018-01")
@@ -38,36 +40,125 @@ def show(seconds: float) -> str:
 
 
 def compare(work: str, model: Model, goal: float, *names: str) -> None:
-    times = {name: getattr(peers, name.lower())(model) for name in names}
-    ours, fastest = best(model.ours), min(times, key=times.__getitem__)
+    """A row of the table. fixest, where R is installed, has a column of its own, since it estimates less."""
+    times = {name: getattr(peers, name.lower())(model) for name in names if name != "fixest"}
+    in_r = peers.fixest(model) if "fixest" in names and shutil.which("Rscript") else None
+    row(work, best(model.ours), times, goal, in_r)
+
+
+def row(work: str, ours: float, times: dict[str, float], goal: float, in_r: float | None = None) -> None:
     others = ", ".join(f"{name} {show(seconds)}" for name, seconds in times.items())
-    print(f"| {work} | {show(ours)} | {others} | {times[fastest] / ours:.1f} | {goal} |", flush=True)
+    ratio = f"{min(times.values()) / ours:.1f} ({goal})" if times else ""
+    against_r = f"{show(in_r)} | {in_r / ours:.1f}" if in_r else " | "
+    print(f"| {work} | {show(ours)} | {others} | {ratio} | {against_r} |", flush=True)
 
 
 def taxi_models() -> None:
     work = f"Taxi model, {len(trips()):,} {'real' if REAL_MONTH else 'simulated'} rows, 68 parameters"
-    compare(work, Model(trips(), "log_duration", TAXI), 8, "glum")
+    compare(work, Model(trips(), "log_duration", TAXI), 20, "glum", "fixest")
     compare("The same as a Gamma GLM", Model(trips(), "duration", TAXI, "gamma"), 6, "glum")
+
+
+def robust() -> None:
+    data = trips().assign(cab=pd.Categorical(np.random.default_rng(0).integers(13_000, size=len(trips()))))
+    kinds = {"HC1": {"cov": "HC1"}, "38 clusters": {"cluster": "pu_loc"}, "13,000 clusters": {"cluster": "cab"}}
+    for label, errors in kinds.items():
+        compare(f"Taxi model, {label}", Model(data, "log_duration", TAXI, errors=errors), 4, "fixest")
 
 
 def taxi_on_h2o() -> None:
     compare("Taxi model, against H2O", Model(trips(), "log_duration", TAXI), 20, "H2O")
 
 
-def wide() -> None:
-    rng, n = np.random.default_rng(0), 1_000_000
-    codes = {name: rng.integers(size, size=n) for name, size in {"a": 230, "b": 230, "c": 24}.items()}
-    eta = sum(rng.normal(0, 0.3, 230)[code] for code in codes.values())
-    counts = pd.DataFrame(
-        {name: pd.Categorical(code) for name, code in codes.items()} | {"y": rng.poisson(np.exp(eta))}
+def simulated(n: int, numbers: int, **levels: int) -> pd.DataFrame:
+    """Numbers x0, x1, ... and categories, with a response `y`, a `count` and a `yes` or no."""
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(n, numbers))).add_prefix("x")
+    eta = data.to_numpy() @ rng.normal(0, 0.1, numbers)
+    for name, size in levels.items():
+        data[name] = pd.Categorical(codes := rng.integers(size, size=n))
+        eta += rng.normal(0, 0.3, size)[codes]
+    yes = 1.0 * (rng.logistic(size=n) < eta)
+    return data.assign(y=eta + rng.normal(size=n), count=rng.poisson(np.exp(eta)), yes=yes)
+
+
+def categories() -> None:
+    both, data = ("glum", "fixest"), simulated(10**6, 2, g=2000)
+    compare("1M rows, 2 numbers and a factor of 2,000 levels", Model(data, "y", ["x0", "x1", "g"]), 2, *both)
+    compare("The same, Poisson", Model(data, "count", ["x0", "x1", "g"], "poisson"), 2, *both)
+    data = simulated(10**6, 0, a=230, b=230, c=24)
+    compare(
+        "1M rows, factors of 230, 230 and 24 levels, Poisson", Model(data, "count", list("abc"), "poisson"), 2, *both
     )
-    work = "1M simulated rows, factors of 230, 230 and 24 levels, Poisson"
-    compare(work, Model(counts, "y", list(codes), "poisson"), 2, "glum")
-    names = [f"x{j}" for j in range(25)]
+    data = simulated(10**6, 0, a=10, b=10, c=10)
+    data["cell"] = pd.Categorical(data.groupby(list("abc")).ngroup())
+    model = Model(data, "count", ["cell"], "poisson", terms="a * b * c")
+    compare("1M rows, `a * b * c` of 10 levels each, Poisson; the peers get its cells", model, 2, *both)
+
+
+def numbers() -> None:
+    rng, n, names = np.random.default_rng(0), 10**6, [f"x{j}" for j in range(25)]
     for label, shared in (("independent", 0), ("strongly correlated", 10)):
-        numbers = pd.DataFrame(rng.normal(size=(n, 25)) + shared * rng.normal(size=(n, 1)), columns=names)
-        numbers["y"] = numbers.to_numpy() @ rng.normal(size=25) + rng.normal(size=n)
-        compare(f"1M simulated rows, 25 {label} numeric columns", Model(numbers, "y", names), 4, "glum")
+        data = pd.DataFrame(rng.normal(size=(n, 25)) + shared * rng.normal(size=(n, 1)), columns=names)
+        data["y"] = data.to_numpy() @ rng.normal(size=25) + rng.normal(size=n)
+        compare(f"1M rows, 25 {label} numbers", Model(data, "y", names), 4, "glum", "fixest")
+    data = simulated(10**7, 1)
+    basis = lm("y ~ bs(x0, df=6)", data).design_matrix(data).iloc[:, 1:].set_axis(list("abcdef"), axis=1)
+    model = Model(data.join(basis), "y", list(basis), terms="bs(x0, df=6)")
+    compare("10M rows, `bs(x, df=6)`; the peers get its columns", model, 2, "glum", "fixest")
+
+
+def untuned() -> None:
+    """Shapes that were first timed when the fitter was finished."""
+    for work, data, response, family in (
+        ("3M rows, 8 numbers, factors of 40 and 7, logistic", simulated(3 * 10**6, 8, a=40, b=7), "yes", "binomial"),
+        ("500,000 rows, 3 numbers, factors of 4,000 and 30", simulated(500_000, 3, a=4000, b=30), "y", "gaussian"),
+        ("200,000 rows, 120 numbers, Poisson", simulated(200_000, 120), "count", "poisson"),
+        (
+            "2M rows, a number, 8 factors of 12",
+            simulated(2 * 10**6, 1, **dict.fromkeys("abcdefgh", 12)),
+            "y",
+            "gaussian",
+        ),
+        ("1M rows, a number, factors of 1,000 and 500", simulated(10**6, 1, a=1000, b=500), "y", "gaussian"),
+    ):
+        compare(work, Model(data, response, list(data)[:-3], family), 2, "glum", "fixest")
+
+
+def bootstrap() -> None:
+    import statsmodels.formula.api as smf
+    from statsmodels.genmod.families import Poisson
+
+    data = simulated(100, 2, g=3).astype({"g": str})
+    for formula, ours, theirs in (
+        ("y ~ x0", lm, smf.ols),
+        ("y ~ x0 + x1 + g", lm, smf.ols),
+        ("count ~ x0 + g", partial(glm, family="poisson"), partial(smf.glm, family=Poisson())),
+    ):
+
+        def slopes(slope: Callable) -> list[float]:
+            rng = np.random.default_rng(0)
+            return [slope(data.sample(frac=1, replace=True, random_state=rng))["x0"] for _ in range(1000)]
+
+        mine = partial(slopes, lambda rows: ours(formula, rows).coef)  # noqa: B023
+        peer = partial(slopes, lambda rows: theirs(formula, rows).fit().params)  # noqa: B023
+        np.testing.assert_allclose(mine(), peer(), atol=peers.AGREEMENT)
+        work = f"Bootstrap, 1,000 fits of 100 rows, `{formula}`" + ", Poisson" * (ours is not lm)
+        row(work, best(mine), {"statsmodels": best(peer)}, 3)
+
+
+def small_files() -> None:
+    data, formula = simulated(10**6, 1, g=5).astype({"g": str}), "y ~ x0 + g"
+    with tempfile.TemporaryDirectory() as folder:
+        for i in range(2000):
+            data[500 * i : 500 * (i + 1)].to_parquet(Path(folder) / f"{i}.parquet")
+        loaded = best(lambda: lm(formula, pd.read_parquet(folder, columns=["y", "x0", "g"])))
+        row(
+            "2,000 Parquet files of 500 rows",
+            best(lambda: lm(formula, folder)),
+            {"`read_parquet`, then `lm`": loaded},
+            1,
+        )
 
 
 def small() -> None:
@@ -97,7 +188,7 @@ def flights(path: str) -> None:
 def billion() -> None:
     print("\n| Rows (one month, read again and again) | Fit | One bare Polars scan | Fit / scan | Peak memory |")
     print("|---|---|---|---|---|")
-    for months in (12, 116):
+    for months in (1, 7, 116):
         command = [sys.executable, str(Path(__file__).with_name("billion.py"))]
         scan, fit = (
             json.loads(
@@ -140,14 +231,15 @@ def interfaces() -> None:
 
 
 def main() -> None:
-    parts = {"taxi": taxi_models, "h2o": taxi_on_h2o, "wide": wide, "small": small}
+    parts = {"taxi": taxi_models, "h2o": taxi_on_h2o}
+    parts |= {part.__name__: part for part in (robust, categories, numbers, untuned, small, bootstrap, small_files)}
     tables = {"billion": billion, "interfaces": interfaces}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts | tables)}; by default all")
     parser.add_argument("--flights", help="data/flights-3m.parquet from the npm package vega-datasets")
     arguments = parser.parse_args()
     chosen = arguments.parts or list(parts | tables)
-    print("| Work | course_lib | Peers | Times as fast | Aim |\n|---|---|---|---|---|")
+    print("| Work | course_lib | Peers | Times as fast (aim) | fixest | Times as fast |\n|---|---|---|---|---|---|")
     for name in chosen:
         if name not in tables:
             parts[name]()

@@ -1,10 +1,15 @@
-"""The same model in glum, statsmodels and H2O, with standard errors and at our accuracy."""
+"""The same model in glum, statsmodels, R's fixest and H2O, with standard errors and at our accuracy."""
 
+import json
+import os
+import subprocess
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,29 +22,42 @@ AGREEMENT = 1e-6  # the largest difference in fitted means, relative to their av
 
 @dataclass
 class Model:
-    """A formula whose terms are plain columns of `data`, so that no peer is timed on formula work it could skip."""
+    """A model whose `covariates` are plain columns of `data`, so that no peer is timed on formula work it could skip.
+
+    Where ours is given other `terms` for the same model, such as a spline in place of its columns, it does more.
+    """
 
     data: pd.DataFrame
     response: str
     covariates: list[str]
     family: str = "gaussian"
+    terms: str | None = None
+    errors: dict[str, str] = field(default_factory=dict)  # `cov` or `cluster`
 
     @property
     def formula(self) -> str:
-        return f"{self.response} ~ {' + '.join(self.covariates)}"
+        return f"{self.response} ~ {self.terms or ' + '.join(self.covariates)}"
 
     def ours(self) -> Any:
-        fit = lm(self.formula, self.data) if self.family == "gaussian" else glm(self.formula, self.data, self.family)
+        options = self.errors if self.family == "gaussian" else self.errors | {"family": self.family}
+        fit = (glm if "family" in options else lm)(self.formula, self.data, **options)
         fit.se  # noqa: B018
         return fit
 
-    @cached_property
+    @property
+    def stride(self) -> int:
+        return max(1, len(self.data) // 50_000)
+
+    @property
     def probe(self) -> pd.DataFrame:
-        return self.data.iloc[:: max(1, len(self.data) // 50_000)]
+        return self.data.iloc[:: self.stride]
+
+    @cached_property
+    def expected(self) -> np.ndarray:
+        return self.ours().predict(self.probe)
 
     def error(self, means: Any) -> float:
-        expected = self.ours().predict(self.probe)
-        return np.abs(np.asarray(means) - expected).max() / np.abs(expected).mean()
+        return np.abs(np.asarray(means) - self.expected).max() / np.abs(self.expected).mean()
 
 
 def best(work: Callable[[], Any], seconds: float = 3, least: int = 3) -> float:
@@ -90,11 +108,33 @@ def statsmodels(model: Model) -> float:
     return best(fit)
 
 
+def fixest(model: Model) -> float:
+    """Its fastest way: categories are absorbed, and get no coefficients or standard errors. Loading is not timed."""
+    columns = list(dict.fromkeys([model.response, *model.covariates, *filter(None, [model.errors.get("cluster")])]))
+    categories = [name for name in columns if model.data[name].dtype == "category"]
+    slopes = " + ".join(name for name in model.covariates if name not in categories) or "1"
+    absorbed = " + ".join(name for name in model.covariates if name in categories)
+    job = {
+        "formula": f"{model.response} ~ {slopes}" + (f" | {absorbed}" if absorbed else ""),
+        "vcov": f"~{model.errors['cluster']}" if "cluster" in model.errors else "hetero" if model.errors else "iid",
+        "columns": columns,
+        "categories": categories,
+        "family": model.family,
+        "threads": os.cpu_count(),
+        "stride": model.stride,
+        "agreement": AGREEMENT,
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name in columns:
+            x = model.data[name]
+            (x.cat.codes if name in categories else x).to_numpy(float).tofile(Path(folder) / name)
+        model.expected.tofile(Path(folder) / "expected")
+        (Path(folder) / "job.json").write_text(json.dumps(job), encoding="utf-8")
+        return float(subprocess.check_output(["Rscript", Path(__file__).with_name("fixest.R"), folder]))
+
+
 def h2o(model: Model) -> float:
     """The fit alone: starting the server and sending it the data are not counted."""
-    import tempfile
-    from pathlib import Path
-
     from course_lib.h2o_server import h2o_server
 
     columns = [model.response, *model.covariates]

@@ -6,7 +6,8 @@ the cost of a fit does not grow with the cube of their number.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack, qr_delete
@@ -100,6 +101,28 @@ class Gram:
 
     def __array__(self, dtype: object = None, copy: object = None) -> Array:
         return np.block([[np.diag(self.d), self.C], [self.C.T, self.K]])
+
+
+@dataclass(frozen=True)
+class ClusterSums:
+    """A matrix with a row for each cluster, held as S @ to_z, where S may be sparse."""
+
+    S: Any
+    to_z: Map
+
+    def __len__(self) -> int:
+        return self.S.shape[0]
+
+    def gram(self) -> Array:
+        """Its transpose times itself."""
+        if isinstance(S := self.S, np.ndarray):
+            products = S.T @ S
+        elif S.nnz < 0.05 * S.shape[0] * S.shape[1]:
+            products = (S.T @ S).toarray()
+        else:
+            parts = (S[i : i + 2**14].toarray() for i in range(0, len(self), 2**14))
+            products = reduce(np.add, (part.T @ part for part in parts))
+        return self.to_z.transposed(self.to_z.transposed(products).T)
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,10 @@ def from_arrow(table: Any, unordered: Mapping[str, str | None] = {}) -> Chunk:
 
 
 def from_polars(frame: Any) -> Chunk:
-    return {x.name: polars_column(x) for x in frame}
+    return {x.name: _polars_column(x) for x in frame}
 
 
-def polars_column(x: Any) -> pd.Series:
+def _polars_column(x: Any) -> pd.Series:
     pl, name = sys.modules["polars"], None
     if x.dtype == pl.String:
         x, name = x.cast(pl.Categorical(pl.Categories.random())), TEXT

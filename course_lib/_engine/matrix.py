@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from course_lib._engine.algebra import Gram, Inverse, find_basis
+from course_lib._engine.algebra import ClusterSums, Gram, Inverse, find_basis
 from course_lib._engine.design import Block, Design
 from course_lib._engine.model import Model
 from course_lib._engine.sources import Source, opened
@@ -94,6 +94,9 @@ class DesignMatrix:
         other._use(self._design.levels, [column for column in self._design.columns if column.term in wanted])
         return other
 
+    def intercept_only(self) -> "DesignMatrix":
+        return self.with_terms([()])
+
     @property
     def has_intercept(self) -> bool:
         return () in self._formula.terms
@@ -138,16 +141,19 @@ class DesignMatrix:
         """The total of the dicts of sums that `function(rows, eta)` returns."""
         return self.sums(partial(_only_sums, function), beta)[2]
 
-    def sums_by_cluster(self, function: Callable, beta: Array) -> tuple[Array, int]:
-        """With u = `function(rows, eta)` and s = X'u within a cluster: the sum of s s', and the number of clusters."""
+    def sums_by_cluster(self, function: Callable, beta: Array) -> ClusterSums:
+        """X'u over the rows of each cluster, with u = `function(rows, eta)`."""
         to_z = self.model.basis.to_z
         work = partial(_cluster_sums, self._products, function, self._products.linear(to_z @ beta))
-        products, count = self._pass(work)["clusters"].squared()
-        if count < 2:
+        if len(sums := ClusterSums(self._pass(work)["clusters"].merged()[1], to_z)) < 2:
             raise ValueError(
-                f"All rows are in one cluster of `{self.model.text('cluster')}`: there must be at least two."
+                f"All rows are in one cluster of `{self.model.text('cluster')}`: there must be two or more."
             )
-        return to_z.transposed(to_z.transposed(products).T), count
+        return sums
+
+    def is_mostly_rounding(self, difference: float, of: float) -> bool:
+        """Whether a difference of sums of this size has fewer than 11 right digits."""
+        return bool(difference <= 1e-5 * self._rounding * of)
 
     def _settle(self, function: Callable) -> tuple[Gram, Array, Sums]:
         function = partial(_with_signature, function)
@@ -171,7 +177,7 @@ class DesignMatrix:
         basis = find_basis(design, G)
         self.model, self._settled = Model(design, basis, sums["signature"], self._survey.sample), True
         self.ones = basis.to_z.transposed(G @ design.constant)  # X @ ones is as near to 1 as X can come
-        self.rounding = np.max(np.r_[G.border.diagonal(), G.diagonal] @ basis.to_z.dense**2)  # of sums, in 1e-16ths
+        self._rounding = np.max(np.r_[G.border.diagonal(), G.diagonal] @ basis.to_z.dense**2)  # of sums, in 1e-16ths
         return basis.gram(G), basis.to_z.transposed(self._products.score(sums)), sums
 
     def _pass(self, work: Callable[[Blocks], Sums]) -> Sums:

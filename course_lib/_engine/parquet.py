@@ -9,10 +9,10 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyarrow import fs
 
 from course_lib._formula.rows import TEXT
 
+SMALL_FILE = 2**14  # rows. Threads and dictionaries would cost more than they save.
 Batch = tuple[pa.Table, dict[str, str | None]]  # with the categories whose levels have no order of their own
 
 
@@ -20,7 +20,7 @@ class Files:
     """The files that a path, a folder, a glob or a list of them stands for."""
 
     def __init__(self, data: Any) -> None:
-        self.paths = _paths(data)
+        self.paths, self.passes = _paths(data), 0
         if not self.paths:
             raise ValueError("The list of Parquet files is empty: give at least one.")
         self.stamps = {path: _stamp(path) for path in self.paths}
@@ -41,65 +41,32 @@ class Files:
 
     def _pieces(self, columns: list[str], rows: int) -> Iterator[Batch]:
         is_text: dict[str, bool] = {}
-        for group in self._groups():
-            together = _at_once(group, columns, 4 * rows) if len(group) > 1 else None
-            for path in group if together is None else group[:1]:
-                with _naming(path):
-                    schema = pq.read_schema(path)
-                for name in columns:
-                    if name not in schema.names:
-                        raise ValueError(f"{path} has no column `{name}`: leave that file or that column out.")
-                    kind = schema.field(name).type
-                    if kind != pa.null() and is_text.setdefault(name, _is_text(kind)) != _is_text(kind):
-                        raise ValueError(f"`{name}` is text in only some files (see {path}): give it one type.")
-                unordered = _unordered(schema, columns)
-                if together is not None:
-                    yield from ((together[i : i + rows], unordered) for i in range(0, max(len(together), 1), rows))
-                    continue
-                text = [name for name in unordered if unordered[name]]
-                with (
-                    _naming(path),
-                    pq.ParquetFile(path, read_dictionary=text, buffer_size=2**20, pre_buffer=False) as file,
-                ):
-                    if not file.metadata.num_rows:
-                        yield schema.empty_table().select(columns), {}
+        known, self.passes = None, self.passes + 1
+        for path in self.paths:
+            with _naming(path), pa.OSFile(path) as handle:
+                file = pq.ParquetFile(handle, pre_buffer=False)
+                schema = file.schema_arrow
+                if known != (known := (schema, (schema.metadata or {}).get(b"pandas", b"").count(b'"categorical"'))):
+                    _check(path, schema, columns, is_text)
+                    unordered = _unordered(schema, columns)
+                if file.metadata.num_rows <= min(SMALL_FILE, rows):
+                    yield file.read(columns, use_threads=False), unordered if file.metadata.num_rows else {}
+                else:
+                    text = [name for name in unordered if unordered[name]]
+                    file = pq.ParquetFile(handle, read_dictionary=text, buffer_size=2**20, pre_buffer=False)
                     for batch in file.iter_batches(rows, columns=columns):
                         yield pa.Table.from_batches([batch]), unordered
-            if changed := [path for path in group if _stamp(path) != self.stamps[path]]:
-                raise ValueError(f"{changed[0]} changed during the fit: fit again when nothing is writing to it.")
-
-    def _groups(self) -> Iterator[list[str]]:
-        """The files in their order, the small ones a few megabytes at a time."""
-        group: list[str] = []
-        size = 0
-        for path in self.paths:
-            if group and size + self.stamps[path][0] > 2**22:
-                yield group
-                group, size = [], 0
-            group.append(path)
-            size += self.stamps[path][0]
-        yield group
+            if self.passes > 1 and _stamp(path) != self.stamps[path]:
+                raise ValueError(f"{path} changed during the fit: fit again when nothing is writing to it.")
 
 
-def _at_once(paths: list[str], columns: list[str], most: int) -> pa.Table | None:
-    """Small files of one schema, read without Python's work for each. None if they have to be read one by one."""
-    import pyarrow.dataset as ds
-
-    try:
-        form = ds.ParquetFileFormat(pre_buffer=False)
-        files = ds.FileSystemDataset.from_paths(paths, pq.read_schema(paths[0]), form, fs.LocalFileSystem())
-        fragments = list(files.get_fragments())
-        batches, count = [], 0
-        for batch in files.to_batches(columns=columns, fragment_readahead=16):
-            batches.append(batch)
-            if (count := count + len(batch)) > most:
-                return None
-        schemas = [fragment.physical_schema for fragment in fragments]
-        coded = {(schema.metadata or {}).get(b"pandas", b"").count(b'"categorical"') for schema in schemas}
-        alike = len(coded) == 1 and all(schema == schemas[0] for schema in schemas)
-        return pa.Table.from_batches(batches) if alike and batches else None
-    except (pa.ArrowException, OSError):
-        return None
+def _check(path: str, schema: pa.Schema, columns: list[str], is_text: dict[str, bool]) -> None:
+    for name in columns:
+        if name not in schema.names:
+            raise ValueError(f"{path} has no column `{name}`: leave that file or that column out.")
+        kind = schema.field(name).type
+        if kind != pa.null() and is_text.setdefault(name, _is_text(kind)) != _is_text(kind):
+            raise ValueError(f"`{name}` is text in only some files (see {path}): give it one type.")
 
 
 def _paths(data: Any) -> list[str]:

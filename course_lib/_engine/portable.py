@@ -1,10 +1,13 @@
-"""A base for dataclasses that hold functions, so that a fit with a family of the reader's own can be pickled."""
+"""A base for named dataclasses that hold functions, so that a fit with a family of the reader's own can be pickled."""
 
 import pickle
 from typing import Any
 
 
 class Portable:
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)['name']!r})"
+
     def __reduce__(self) -> tuple:
         import cloudpickle  # pickle itself refuses a lambda
 

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from course_lib._engine.conversions import from_arrow, from_polars, polars_column
-from course_lib._engine.threads import ONE_BLAS_THREAD, Progress, in_threads
+from course_lib._engine.conversions import from_arrow, from_polars
+from course_lib._engine.threads import ONE_BLAS_THREAD, THREADS, Progress, in_threads
 from course_lib._formula.rows import Chunk
 
 CHUNK_ROWS = 2**19
@@ -120,9 +120,11 @@ class _Arrow(Source):
 
 class _Polars(Source):
     def each(self, columns: list[str], function: Callable) -> Iterable:
-        whole = [self.data[name] for name in columns]
-        converted = in_threads(polars_column, whole) if len(self.data) > CHUNK_ROWS else map(polars_column, whole)
-        return in_threads(function, _chunks(dict(zip(columns, converted, strict=True))))
+        # Converting has a cost for each call, so it is done in one part for each thread.
+        frame = type(self.data)([self.data[name] for name in columns])
+        size = CHUNK_ROWS * (len(frame) // (CHUNK_ROWS * THREADS) + 1)
+        parts = in_threads(from_polars, [frame[i : i + size] for i in range(0, max(len(frame), 1), size)])
+        return in_threads(function, [chunk for part in parts for chunk in _chunks(part)])
 
 
 class _Query(Source):
@@ -142,9 +144,12 @@ class _Query(Source):
     def each(self, columns: list[str], function: Callable) -> Iterator:
         query = self.select(columns)
         with _reading():
+            batches = query.collect_batches(chunk_size=CHUNK_ROWS)
             # The empty frame is there so that a query without rows still has a chunk.
-            batches = chain([query.clear().collect()], query.collect_batches(chunk_size=CHUNK_ROWS))
-            yield from in_threads(partial(compose, function, from_polars), batches)
+            yield from in_threads(partial(compose, function, from_polars), chain([query.clear().collect()], batches))
+            if task := getattr(batches, "_fut", None):  # Polars 1 ends the batches in silence when the query fails
+                batches._fut = None
+                task.result()
 
 
 class _Parquet(Source):

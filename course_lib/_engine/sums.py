@@ -6,7 +6,7 @@ that involves a category is a sum by cell, which one sweep over the rows finds f
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -227,16 +227,6 @@ class ByCluster:
         if all(isinstance(scores, np.ndarray) for scores in parts):
             return labels, members @ np.vstack(parts)
         return labels, members @ sparse.vstack(list(map(sparse.csr_array, parts)), format="csr")
-
-    def squared(self) -> tuple[Array, int]:
-        """The sum over the clusters of s s', and their number."""
-        S = self.merged()[1]
-        if isinstance(S, np.ndarray):
-            return S.T @ S, len(S)
-        if S.nnz < 0.05 * S.shape[0] * S.shape[1]:
-            return (S.T @ S).toarray(), S.shape[0]
-        slices = (S[i : i + 2**14].toarray() for i in range(0, S.shape[0], 2**14))
-        return reduce(np.add, (part.T @ part for part in slices)), S.shape[0]
 
 
 def _look_up(table: Array, cell: Array | None) -> Any:

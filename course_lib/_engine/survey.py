@@ -20,8 +20,12 @@ class Response(Protocol):
     """What a family asks of the response."""
 
     @property
+    def name(self) -> str: ...
+    @property
+    def response(self) -> str: ...
+    @property
     def bounds(self) -> tuple[float, float]: ...
-    def faults(self, name: str, y: Array) -> dict[str, int]: ...
+    def allows(self, y: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,10 @@ class Survey:
                 complaint = f"The weights `{name}` are negative in {{rows}}: weights must be zero or positive."
                 faults[complaint], weighted = (x < 0).sum(), int(np.count_nonzero(x))
             if key == "y":
-                faults.update(response.faults(name, x))
+                faults[
+                    f"The {response.name} family needs a response that is {response.response}, and `{name}` is not in "
+                    "{rows}: choose another family, or filter those rows out."
+                ] = rows.n - int(np.count_nonzero(response.allows(x)))
         dropped = 0 if rows.kept is None else len(rows.kept) - rows.n
         return cls(formula, rows.n, dropped, weighted, +faults, used, orders, text, sample, stride)
 

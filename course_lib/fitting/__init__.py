@@ -1,46 +1,54 @@
 """The statistics behind `lm` and `glm`, in the notation of the book.
 
-====================  ==========================================================  ==========
-Read in this order    What it holds                                               After
-====================  ==========================================================  ==========
-``least_squares``     The normal equations                                        Chapter 4
-``families``          Links, families, and how to write one of your own           Chapter 13
-``irls``              The loop that fits a GLM                                    Chapter 14
-``first_guess``       Where that loop starts
-``measures``          The null deviance, and what the dispersion and AIC need
-``models``            `lm` and `glm`, which put those together
-``results``           Standard errors, tests, intervals and predictions
-``doubts``            The warnings
-``comparison``        `anova` and `drop1`                                         Chapter 22
-``sandwich``          Robust and clustered standard errors                        Chapter 23
-``diagnostics``       Residuals, leverage and influence                           Chapter 24
-``overdispersion``    The negative binomial's theta                               Chapter 27
-====================  ==========================================================  ==========
+====================  ==========================================================  =============
+Read in this order    What it holds                                               After chapter
+====================  ==========================================================  =============
+``least_squares``     The normal equations                                        4
+``families``          Links, families, and how to write one of your own           14
+``irls``              The loop that fits a GLM                                    14
+``models``            `lm` and `glm`, from a formula to a fit                     14
+``results``           Standard errors, tests, intervals and predictions           14
+``comparison``        `anova` and `drop1`                                         22
+``sandwich``          Robust and clustered standard errors                        23
+``diagnostics``       Residuals, leverage and influence                           24
+``overdispersion``    The negative binomial's theta                               27
+====================  ==========================================================  =============
+
+Around the loop, for the curious: ``first_guess`` starts it, ``safeguards`` watches it, ``measures`` and ``baseline``
+score what it finds, and ``doubts`` words the warnings.
 
 **X is never built**, because its rows may not fit in memory. All that a fit needs of it are sums over the rows,
-and sums can be added up a few rows at a time. So where the book has ::
+and sums can be added up a few rows at a time. So where chapter 14 has ::
 
-    eta = offset + X @ beta
-    w, r = ...                                      # from y and eta
+    mu = np.exp(X @ beta)
+    r, w = ...
     gram, score = X.T @ (w[:, None] * X), X.T @ (w * r)
 
-this code puts the middle line in a function, and lets X call it ::
+this code puts the work on each row in a function, and lets X call it ::
 
-    def function(rows, eta):                        # rows.y, rows.weights and rows.offset, for some of the rows
-        w, r = ...
+    def function(rows, eta):                        # some of the rows, and their eta = offset + X @ beta
+        mu = np.exp(eta)
+        r, w = ...                                  # from rows.y and rows.weights
         return w, w * r, {"deviance": ...}          # the last is any other sums that we want
 
     gram, score, sums = X.sums(function, beta)      # X'WX, X'Wr and those sums, over all the rows
 
 Each such call is one *pass* over the data. `partial(function, a, b)` fills in a function's first arguments, which is
-how it gets the family and the link. A function returns None in place of w or w r if it has no use for that product.
+how it gets the family and the link. It returns None in place of w or w r if that product is not wanted.
 
-- `gram.solve(score)` is `np.linalg.solve(gram, score)`, and `gram.inverse()` its inverse.
-- `rows.sum(x)` is the sum of the rows' weights times x. A weight is 1, and an offset 0, unless the user gave one.
-- `X.n` is the number of rows, and `X.ones` the beta for which X @ beta is all ones.
+=================================  ==============================================================================
+`X.sums(function)`                 Before there is a beta: `function` gets only the rows
+`X.sums(function, beta, V)`        `function` also gets x'Vx for each row x of X
+`X.total(function, beta)`          Only the other sums
+`X.n`, `X.sample`                  The number of rows, and a few thousand of them, spread over the data
+`X.ones`                           The beta for which X @ beta is all ones
+`rows.weights`, `rows.offset`      1 and 0, unless the user gave them
+`rows.sum(x)`                      The sum of the weights times x
+`gram.solve(v)`, `.inverse()`      As `np.linalg.solve(gram, v)` and `inv(gram)`. `.singular` if they would fail.
+=================================  ==============================================================================
 
-**X's columns are made uncorrelated** first, as `poly` does for powers. That changes no prediction, and limits
-rounding errors. So `beta` belongs to those columns, and `X.model.coefficients(beta)` gives the user's.
+**X's columns are first swapped for uncorrelated ones** that give the same predictions, to limit rounding errors.
+So `beta` belongs to those columns, and `X.model.coefficients(beta)` gives the user's.
 
 How X does all that is in `course_lib/_engine`, and you do not need it to follow the statistics.
 """

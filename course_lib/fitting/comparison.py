@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from course_lib._engine import DesignMatrix, design_matrix
 from course_lib.fitting.first_guess import first_guess
 from course_lib.fitting.irls import irls
 from course_lib.fitting.least_squares import least_squares
-from course_lib.fitting.results import Fit, LinearFit
+from course_lib.fitting.results import Fit, LinearFit, chi2_sf, f_sf
 
 
 def anova(*fits: Fit) -> pd.DataFrame:
@@ -66,9 +65,9 @@ def _test(fall: float, df: int, fit: Fit, phi: float) -> tuple[float, float]:
     if not df:
         return np.nan, np.nan
     if not fit.family.has_dispersion:
-        return max(fall, 0), special.chdtrc(df, max(fall, 0))
+        return max(fall, 0), chi2_sf(df, max(fall, 0))
     f = max(fall, 0) / df / phi if phi else np.inf  # an estimate of phi in its place makes that an F
-    return f, special.fdtrc(df, fit.df_resid, f)
+    return f, f_sf(df, fit.df_resid, f)
 
 
 def drop1(fit: Fit, data: Any) -> pd.DataFrame:
@@ -86,6 +85,8 @@ def drop1(fit: Fit, data: Any) -> pd.DataFrame:
     AGST         1.0     6.930 -28.077     29.323  0.0
     HarvestRain  1.0     5.735 -32.808     20.475  0.0
     """
+    if not isinstance(fit, Fit):
+        raise ValueError("Give the fit first and its data second, as in drop1(fit, data).")
     n, p, terms = fit.nobs, fit.nobs - fit.df_resid, fit._model.terms
     rows = {"<none>": (np.nan, fit.deviance, _aic(fit, fit.deviance, p), np.nan, np.nan)}
     with design_matrix(fit._model, data, fit.family) as X:
@@ -110,7 +111,8 @@ def _refit(fit: Fit, X: DesignMatrix) -> tuple[float, int]:
     """The deviance and the number of coefficients of the same kind of model on X. Any theta stays as it is."""
     if isinstance(fit, LinearFit):
         return (linear := least_squares(X)[0]).deviance, len(linear.beta)
-    found = irls(X, fit.family, fit.link, first_guess(X, fit.family, fit.link))
+    beta, guards, _ = first_guess(X, fit.family, fit.link)
+    found = irls(X, fit.family, fit.link, beta, guards)
     return found.deviance, len(found.beta)
 
 
@@ -120,6 +122,6 @@ def _aic(fit: Fit, deviance: float, p: int) -> float:
     with np.errstate(all="ignore"):
         if isinstance(fit, LinearFit):
             return n * np.log(deviance / n) + 2 * p
-        if not fit.family.weights_repeat:  # the normal family, whose phi is estimated afresh
+        if not fit.family.weights_are_counts:  # the normal family, whose phi is estimated afresh
             return fit.aic + n * np.log(np.float64(deviance) / fit.deviance) + penalty
         return fit.aic + np.float64(deviance - fit.deviance) / fit.dispersion + penalty

@@ -21,20 +21,21 @@ def doubts(X: DesignMatrix, family: Family, link: Link, found: Estimates) -> Ite
         yield "The response is constant, so the standard errors and tests show nothing but rounding."
     if family.theta == np.inf:
         yield "The counts vary no more than Poisson counts do, so theta is infinite and this is the Poisson fit."
-    if (loop := found.irls) is None:
+    if (loop := found.loop) is None:
         return
-    if loop.edges:
+    if loop.last.boundary is not None:
         yield (
-            f"The fit lies on the boundary: some means have reached {loop.edges[0]:g}, and the {link.name} link would "
-            f"take them past it. Standard errors do not hold there, so none are given. Try the {family.links[0]} link."
+            f"The fit lies on the boundary: some means have reached {loop.last.boundary:g}, and the {link.name} link "
+            "would take them past it. Standard errors do not hold there, so none are given. Try the default link."
         )
-    elif loop.runaway is not None:
+    elif loop.ending == "separation":
+        moving = X.model.moved_by(loop.last.gram.solve(loop.last.score))  # by the step that would have come next
         yield (
             "Separation: some responses can be predicted perfectly, so the estimates for "
-            f"{_some(X.model.moved_by(loop.runaway))} grow without end. Do not read them or their standard errors; "
+            f"{_some(moving)} grow without end. Do not read them or their standard errors; "
             "merge rare levels or drop the covariate."
         )
-    if not loop.converged:
+    if loop.ending == "no convergence":
         yield f"The fit did not converge in {loop.iterations} iterations: try another link or fewer terms."
 
 

@@ -8,9 +8,18 @@ from scipy import special
 
 from course_lib._engine import Array, Portable
 
+_NEARBY = np.array([0.399, 0.4, 0.401])  # means at which a new link or family is checked for slips
 
-@dataclass(frozen=True)
-class Link(Portable):
+
+def _check(found: Array, expected: Array, rule: str) -> None:
+    if np.any(np.abs(found / expected - 1) > 1e-3):
+        raise ValueError(
+            f"{rule}. Near a mean of 0.4 that is {np.mean(expected):.4g}, but yours gives {np.mean(found):.4g}."
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Link(Portable):  # `Portable` only lets Python save and print it
     """A link g between the mean and the linear predictor, eta = g(mu).
 
     Attributes
@@ -31,12 +40,19 @@ class Link(Portable):
     """
 
     name: str
-    eta: Callable = field(repr=False)
-    mu: Callable = field(repr=False)
-    slope: Callable = field(repr=False)
+    eta: Callable
+    mu: Callable
+    slope: Callable
+
+    def __post_init__(self) -> None:
+        eta = self.eta(_NEARBY)
+        _check(self.mu(eta), _NEARBY, f"In the {self.name} link, `mu` must undo `eta`")
+        slope = (_NEARBY[2] - _NEARBY[0]) / (eta[2] - eta[0])
+        _check(self.slope(eta[1:2], _NEARBY[1:2]), slope, f"In the {self.name} link, `slope` must be d mu / d eta")
 
 
-# Each eta is clipped where a mean would round to 0 or 1, because a row with no variance cannot be weighted.
+# A mean that rounds to 0 or 1 has no variance, and its row could not be weighted. So each eta is clipped where its
+# mean is about 1e-130, or within 1e-15 of 1.
 IDENTITY = Link("identity", eta=lambda mu: mu, mu=lambda eta: eta, slope=lambda eta, mu: 1.0)
 INVERSE = Link("inverse", eta=lambda mu: 1 / mu, mu=lambda eta: 1 / eta, slope=lambda eta, mu: -(mu**2))
 LOG = Link("log", eta=np.log, mu=lambda eta: np.exp(np.maximum(eta, -300)), slope=lambda eta, mu: mu)
@@ -69,7 +85,7 @@ RESPONSES: dict[str, tuple[Callable, float, float]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Family(Portable):
     """A kind of response, whose variance is the dispersion phi times `variance(mu)`.
 
@@ -78,15 +94,17 @@ class Family(Portable):
     name
         What the summary calls it.
     variance, deviance
-        The variance function V(mu), and the unit deviance d(y, mu).
+        The variance function V(mu), and the unit deviance d(y, mu). They must agree: the derivative of d with
+        respect to mu is -2 (y - mu) / V(mu).
     response
         ``"any number"``, ``"positive"``, ``"zero or positive"`` or ``"between 0 and 1"``.
     links
-        The names of the links that suit it, the default first.
+        The links that suit it, the default first: each the name of one of ours, or a `Link`.
     has_dispersion
         Whether phi is estimated. Otherwise it is 1.
     log_likelihood
-        `log_likelihood(y, mu, weights, phi)` for each row. Without it, a fit has no AIC.
+        `log_likelihood(y, mu, weights, phi)`: each row's weight times the logarithm of its density. Without it, a
+        fit has no AIC.
 
     Examples
     --------
@@ -104,45 +122,44 @@ class Family(Portable):
     """
 
     name: str
-    variance: Callable = field(repr=False)
-    deviance: Callable = field(repr=False)
+    variance: Callable
+    deviance: Callable
     response: str = "positive"
-    links: tuple[str, ...] = ("log", "inverse", "identity")
+    links: tuple[str | Link, ...] = ("log", "inverse", "identity")
     has_dispersion: bool = True
-    log_likelihood: Callable | None = field(default=None, repr=False)
+    log_likelihood: Callable | None = None
 
     # The rest are refinements, which a family of your own can do without.
-    start: Callable = field(default=lambda y, weights: y, repr=False)  # the first guess at each row's mean
-    # w is how sharply a row's deviance bends on average. At this very y, it bends `curvature[link](y, mu)` times as
-    # sharply. With skewed amounts that is far from 1, and steps that allow for it reach the minimum much sooner.
-    curvature: Mapping[str, Callable] = field(default_factory=dict, repr=False, compare=False)
-    weights_repeat: bool = field(default=True, repr=False)  # whether the AIC takes a weight of 2 for two rows
+    start: Callable = lambda y, weights: y  # the first guess at each row's mean
+    # 2 w is the second derivative of a row's deviance with respect to eta, *on average*. At this very y it is
+    # `curvature[link](y, mu)` times that. For Gamma and the log link, d = 2 (y exp(-eta) + eta) + a constant, whose
+    # second derivative is 2 y / mu, while w = 1. On skewed amounts, steps that use this converge much sooner.
+    curvature: Mapping[str, Callable] = field(default_factory=dict, compare=False)
+    weights_are_counts: bool = True  # whether, in the likelihood, a row of weight 2 counts as two identical rows
     theta: float | None = None  # a parameter of the variance function, which the fit estimates...
-    with_theta: Callable[[float], "Family"] | None = field(default=None, repr=False)  # ...by trying other values
+    with_theta: Callable[[float], "Family"] | None = None  # ...by trying other values
 
     def __post_init__(self) -> None:
         if self.response not in RESPONSES:
             raise ValueError(f"There is no response {self.response!r}: use one of {_listed(RESPONSES)}.")
+        if not isinstance(self.links, tuple | list) or not all(isinstance(k, Link) or k in LINKS for k in self.links):
+            raise ValueError(f'`links` is a tuple, such as ("log",), of Links of your own or of {_listed(LINKS)}.')
+        d = self.deviance(np.full(3, 0.7), _NEARBY)
+        rule = f"In the {self.name} family, the derivative of the deviance at y = 0.7 must be -2 (y - mu) / V(mu)"
+        _check((d[2] - d[0]) / 0.002, -2 * (0.7 - 0.4) / self.variance(_NEARBY[1:2]), rule)
 
     @property
     def bounds(self) -> tuple[float, float]:
         """The mean lies strictly between these."""
         return RESPONSES[self.response][1:]
 
-    def faults(self, name: str, y: Array) -> dict[str, int]:
-        """The complaint about a response that the family does not allow, and the number of {rows} it applies to.
-
-        :meta private:
-        """
-        complaint = (
-            f"The {self.name} family needs a response that is {self.response}, and `{name}` is not in {{rows}}: "
-            "choose another family, or filter those rows out."
-        )
-        return {complaint: len(y) - int(np.count_nonzero(RESPONSES[self.response][0](y)))}
+    def allows(self, y: Array) -> Array:
+        """Which of these responses are possible."""
+        return RESPONSES[self.response][0](y)
 
 
 def _y_log(y: Array, mu: Array) -> Array:
-    """y log(y / mu), where 0 log 0 = 0."""
+    """y log(y / mu), where 0 log 0 = 0: the book's `xlogy(y, y / mu)`, but faster."""
     return y * np.log(np.maximum(y / mu, 1e-300))
 
 
@@ -177,12 +194,12 @@ GAUSSIAN = Family(
     response="any number",
     links=("identity", "log", "inverse"),
     log_likelihood=lambda y, mu, weights, phi: -(weights * (y - mu) ** 2 / phi + np.log(2 * np.pi * phi / weights)) / 2,
-    weights_repeat=False,
+    weights_are_counts=False,
 )
 BINOMIAL = Family(
     "binomial",
     variance=lambda mu: mu * (1 - mu),
-    deviance=lambda y, mu: 2 * (_y_log(y, mu) + _y_log(1 - y, 1 - mu)),
+    deviance=lambda y, mu: 2 * (_y_log(y, mu) + _y_log(1 - y, 1 - mu)),  # chapter 13's, if y is 0 or 1
     response="between 0 and 1",
     links=("logit", "probit", "cloglog", "log", "identity"),
     has_dispersion=False,
@@ -261,12 +278,17 @@ def choose(family: str | Family, link: str | Link | None) -> tuple[Family, Link]
     """The family and the link that the user named or made."""
     found = family if isinstance(family, Family) else FAMILIES.get(str(family).lower())
     if found is None:
-        raise ValueError(f"There is no family {family!r}: use one of {_listed(FAMILIES)}, or families.tweedie(1.5).")
-    link = found.links[0] if link is None else link
-    if not isinstance(link, Link) and (link not in found.links or link not in LINKS):
-        raise ValueError(f"The {found.name} family has no link {link!r}: use one of {_listed(found.links)}, or a Link.")
-    return found, link if isinstance(link, Link) else LINKS[link]
+        raise ValueError(
+            f"There is no family {family!r}: use one of {_listed(FAMILIES)}, a families.tweedie(power), "
+            "or a families.Family of your own."
+        )
+    links = {known.name: known for known in (k if isinstance(k, Link) else LINKS[k] for k in found.links)}
+    if isinstance(link, Link):
+        return found, link
+    if link is not None and link not in links:
+        raise ValueError(f"The {found.name} family has no link {link!r}: use one of {_listed(links)}, or a Link.")
+    return found, links[link or next(iter(links))]
 
 
-def _listed(names: Mapping | tuple) -> str:
+def _listed(names: Mapping) -> str:
     return ", ".join(map(repr, names))

@@ -6,53 +6,46 @@ place of r, and so get beta itself: X'WX beta = X'Wz.
 """
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from course_lib._engine import Array, DesignMatrix, Rows
+from course_lib.fitting import baseline
 from course_lib.fitting.families import Family, Link
-from course_lib.fitting.irls import Start, working
+from course_lib.fitting.irls import working
+from course_lib.fitting.safeguards import Safeguards
+
+
+class Start(NamedTuple):
+    beta: Array
+    guards: Safeguards
+    null_intercept: float  # this first pass finds it on its way, which saves one: see `baseline`
 
 
 def first_guess(X: DesignMatrix, family: Family, link: Link) -> Start:
     sample = X.sample
     mean = sample.sum(sample.y) / sample.sum(1.0)
     mean = mean if _usable(family, link, mean) else np.float64(0.5)  # as when every count is zero
-    intercept = link.eta(mean) - np.mean(sample.offset)
+    intercept = link.eta(mean) - np.mean(sample.offset)  # gives every row about that mean
 
-    gram, score, sums = X.sums(partial(_at_the_responses, family, link, mean, intercept))
-    beta = intercept * X.ones  # if the guess gives impossible means, halving the step leads back to this
+    gram, score, sums = X.sums(partial(_working_response, family, link, mean, intercept))
+    beta = gram.solve(score)
 
-    # The baseline's mean is that of the sample plus the weighted mean of what that misses, slope * r.
-    null_mean = link.mu(intercept)
-    null_mean += link.slope(intercept, null_mean) * sums["null score"] / sums["null gram"]
-    return Start(
-        beta=beta,
-        step=gram.solve(score) - beta,
-        mean=mean,
-        size=sums["size"],
-        mean_weight=sums["weight"] / X.n,
-        edges=[b for b in np.array(family.bounds, float) if np.isfinite(b) and np.isfinite(link.eta(b))],
-        null_intercept=link.eta(null_mean),
-    )
+    reachable = [bound for bound in np.array(family.bounds, float) if np.isfinite([bound, link.eta(bound)]).all()]
+    guards = Safeguards(intercept * X.ones, mean, sums["weight"] / X.n, sums["deviance scale"], reachable)
+    return Start(beta, guards, baseline.improved(link, intercept, sums))
 
 
-def _at_the_responses(family: Family, link: Link, mean: float, intercept: float, rows: Rows) -> tuple:
-    mu = family.start(rows.y, rows.weights)
-    if not (_usable(family, link, mu.min()) and _usable(family, link, mu.max()) and mu.all()):
-        mu = np.where(_usable(family, link, mu), mu, mean)  # such as a zero under the log link
+def _working_response(family: Family, link: Link, mean: float, intercept: float, rows: Rows) -> tuple:
+    mu = family.start(rows.y, rows.weights)  # y itself, or nearly
+    if not _usable(family, link, np.array([mu.min(), mu.max()])).all() or (mu == 0).any():
+        mu = np.where(_usable(family, link, mu), mu, mean)  # a zero, say, has no logarithm
     eta = link.eta(mu)
     mu, w, r = working(family, link, rows, eta)
     z = eta + r - rows.offset
-    sums = {"size": rows.sum(mu**2 / family.variance(mu)), "weight": rows.sum(1.0)}
-    return w, w * z, sums | baseline(family, link, rows, intercept)[1]
-
-
-def baseline(family: Family, link: Link, rows: Rows, intercept: float) -> tuple[Array, dict]:
-    """The means of the model that has only this intercept. Its X is all ones, so X'WX and X'Wr are plain sums."""
-    mu, w, r = working(family, link, rows, np.float64(intercept) + rows.offset)
-    return mu, {"null gram": rows.n * np.mean(w), "null score": np.sum(w * r)}
+    sums = {"deviance scale": rows.sum(mu**2 / family.variance(mu)), "weight": rows.sum(1.0)}
+    return w, w * z, sums | baseline.equations(family, link, rows, intercept)
 
 
 def _usable(family: Family, link: Link, mu: Any) -> Array:

@@ -103,22 +103,23 @@ def glm(
     cov = choose_cov(cov, cluster, for_clusters="HC0")
     with design_matrix(formula, data, family, caller_scope(), weights=weights, offset=offset, cluster=cluster) as X:
         start = first_guess(X, family, link)
-        solution = irls(X, family, link, start)
+        solution = irls(X, family, link, start.beta, start.guards)
         if family.with_theta:
-            family, solution = fit_theta(X, family, link, start, solution)
+            family, solution = fit_theta(X, family, link, start.guards, solution)
         return _fit(Fit, X, family, link, measure(X, family, link, start, solution), cov, formula=formula)
 
 
 def _fit(
     kind: type[AnyFit], X: DesignMatrix, family: Family, link: Link, found: Estimates, cov: str | None, **more: Any
 ) -> AnyFit:
-    n, p, loop = X.n, len(found.beta), found.irls
+    n, p, loop = X.n, len(found.beta), found.loop
+    # For a linear model this is SSE / (n - p), the square of the residual standard error.
     pearson_dispersion = float(found.pearson) / (n - p) if n > p else np.nan
     phi = pearson_dispersion if family.has_dispersion else 1.0
 
     covariance: Covariance = phi * found.gram.inverse()  # of beta
     n_clusters = None
-    if (loop and loop.edges) or (cov and n == p):  # there are no standard errors to be had
+    if (loop and loop.last.boundary is not None) or (cov and n == p):  # there are no standard errors to be had
         covariance = np.nan * covariance
     elif cov:
         covariance, n_clusters = sandwich(X, family, link, found.beta, found.gram, cov)
@@ -139,7 +140,7 @@ def _fit(
         cov=cov,
         n_clusters=n_clusters,
         iterations=loop.iterations if loop else 1,
-        converged=loop.converged if loop else True,
+        converged=not loop or loop.ending != "no convergence",
         doubts=tuple(doubts(X, family, link, found)),
         _model=X.model,
         _beta=found.beta,

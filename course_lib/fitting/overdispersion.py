@@ -12,12 +12,15 @@ from scipy.special import digamma, polygamma
 
 from course_lib._engine import Array, DesignMatrix, Rows
 from course_lib.fitting.families import Family, Link
-from course_lib.fitting.irls import Solution, Start, irls
+from course_lib.fitting.irls import Solution, irls
+from course_lib.fitting.safeguards import Safeguards
 
 MAX_TURNS = 50
 
 
-def fit_theta(X: DesignMatrix, family: Family, link: Link, start: Start, poisson: Solution) -> tuple[Family, Solution]:
+def fit_theta(
+    X: DesignMatrix, family: Family, link: Link, guards: Safeguards, poisson: Solution
+) -> tuple[Family, Solution]:
     """The family with the best theta, and its fit. Theta stays infinite if the counts vary no more than Poisson's."""
     assert family.with_theta
     sums = X.total(partial(_excess, link), poisson.beta)
@@ -27,16 +30,16 @@ def fit_theta(X: DesignMatrix, family: Family, link: Link, start: Start, poisson
     iterations = poisson.iterations
     for _ in range(MAX_TURNS):
         fitted = family.with_theta(float(theta))
-        solution = irls(X, fitted, link, replace(start, beta=solution.beta, step=0 * solution.beta))
+        solution = irls(X, fitted, link, solution.beta, guards)
         iterations += solution.iterations
         sums = X.total(partial(_derivatives, link, theta), solution.beta)
         # Newton's step is to the top of the parabola with this slope and bend. We take it in log(theta), so that
         # theta stays positive, and go at most 2. We stop when it would raise the log-likelihood only by rounding.
         step = sums["slope"] / max(-sums["bend"], abs(sums["slope"]) / 2)
-        if sums["slope"] * step < 1e-16 * start.mean_weight * X.n * max(theta, 1):
+        if sums["slope"] * step < 1e-16 * guards.mean_weight * X.n * max(theta, 1):
             return fitted, replace(solution, iterations=iterations)
         theta *= np.exp(step)
-    return fitted, replace(solution, iterations=iterations, converged=False)
+    return fitted, replace(solution, iterations=iterations, ending="no convergence")
 
 
 def _excess(link: Link, rows: Rows, eta: Array) -> dict:

@@ -19,6 +19,9 @@ from course_lib.fitting.families import Family, Link
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# These are stats.norm.ppf, stats.t.cdf and so on, with the degrees of freedom first. `scipy.stats` is slow to import.
+normal_ppf, t_ppf, t_cdf, chi2_sf, f_sf = special.ndtri, special.stdtrit, special.stdtr, special.chdtrc, special.fdtrc
+
 
 class FitWarning(UserWarning):
     """A fit or a prediction that should not be taken at face value."""
@@ -101,8 +104,12 @@ class Fit:
         return self.df_resid if self.family.has_dispersion and not self.cov else np.inf
 
     def _multiple(self, level: float) -> float:
-        """How many standard errors an interval reaches to each side. As in R, a GLM's intervals are normal."""
-        return -special.ndtri(_tail(level))
+        """How many standard errors an interval reaches to each side.
+
+        Only least squares has an exact t distribution. For a GLM both t and the normal are approximations that
+        agree on many rows, and we follow R's habit: the normal for intervals, and t for tests if phi is estimated.
+        """
+        return -normal_ppf(_tail(level))
 
     @property
     def p_values(self) -> pd.Series:
@@ -144,8 +151,8 @@ class Fit:
     def _tested(self, estimate: Any, se: Any, level: float, exponentiate: bool) -> dict[str, Any]:
         with np.errstate(all="ignore"):  # an exact fit has standard errors of zero
             statistic, half = estimate / se, self._multiple(level) * se
-            p = 2 * special.stdtr(self.df_test, -np.abs(statistic))  # both tails of the t distribution
-            shown = np.exp if exponentiate else np.positive
+            p = 2 * t_cdf(self.df_test, -np.abs(statistic))  # both tails of the t distribution
+            shown: Any = np.exp if exponentiate else lambda x: x
             lower, upper = shown(estimate - half), shown(estimate + half)
             return {
                 "estimate": shown(estimate),
@@ -163,12 +170,15 @@ class Fit:
         """
         beta, V = self._model.combinations([{name: 1} for name in names], self._beta, self._covariance)
         se, df = np.sqrt(V.diagonal()), len(names)
-        if not (se > 0).all() or np.linalg.matrix_rank(correlation := V / np.outer(se, se), 1e-12, True) < df:
-            return np.nan, np.nan  # as with fewer clusters than coefficients to test
+        if not (se > 0).all():
+            return np.nan, np.nan
+        correlation = V / np.outer(se, se)
+        if np.linalg.matrix_rank(correlation, tol=1e-12, hermitian=True) < df:
+            return np.nan, np.nan  # V has no inverse, as with fewer clusters than coefficients to test
         statistic = beta / se @ np.linalg.solve(correlation, beta / se)
         if self.df_test == np.inf:
-            return statistic, special.chdtrc(df, statistic)
-        return statistic / df, special.fdtrc(df, self.df_test, statistic / df)
+            return statistic, chi2_sf(df, statistic)
+        return statistic / df, f_sf(df, self.df_test, statistic / df)
 
     @overload
     def predict(self, data: Any, type: Literal["response", "link"] = ...) -> Array: ...
@@ -207,7 +217,8 @@ class Fit:
             return shown(eta)
         half = self._multiple(level) * np.sqrt(variance[0] + noise)
         fit, ends = shown(eta), np.array([shown(eta - half), shown(eta + half)])
-        # The inverse link swaps the ends. It also leaps at eta = 0, and an interval across that has only one end.
+        # The lower end is whichever lies below the fit, since the inverse link swaps them. That link also leaps from
+        # -inf to inf at eta = 0. An interval across the leap has both on one side, and no end on the other.
         lower = np.where(ends > fit, -np.inf, ends).max(axis=0)
         upper = np.where(ends < fit, np.inf, ends).min(axis=0)
         index = data.index if isinstance(data, pd.DataFrame) else None
@@ -291,7 +302,7 @@ class LinearFit(Fit):
         return self.n_clusters - 1 if self.n_clusters else self.df_resid
 
     def _multiple(self, level: float) -> float:
-        return -special.stdtrit(self.df_test, _tail(level))
+        return -t_ppf(self.df_test, _tail(level))
 
     def _noise(self, interval: str) -> float:
         return self.dispersion if interval == "prediction" else super()._noise(interval)
@@ -302,7 +313,7 @@ class LinearFit(Fit):
             return self._wald([name for name in self.coef.dropna().index if name != "Intercept"])
         df = self.df_null - self.df_resid
         f = max(self.null_deviance - self.deviance, 0.0) / df / self.dispersion if self.dispersion else np.inf
-        return f, special.fdtrc(df, self.df_resid, f)
+        return f, f_sf(df, self.df_resid, f)
 
 
 def _tail(level: float) -> float:

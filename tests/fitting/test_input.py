@@ -1,6 +1,7 @@
 """Data and formulas as people really write them: the right fit, or an error that names the cause."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import FrozenInstanceError
 from decimal import Decimal
 
@@ -10,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from course_lib import datasets, glm, lm
 from course_lib.fitting import irls
@@ -144,7 +146,13 @@ def test_a_constant_model_predicts_for_every_row(d):
         ("y ~ x +", {}, "cannot be read"),
         ("y ~ log(x", {}, "cannot be read"),
         ("y ~ 0", {}, "nothing to fit"),
-        ("y ~ x + (1 | g)", {}, "cannot be read|not supported"),
+        ("y ~ x + (1 | g)", {}, r'C\(g\).*cluster="g"'),
+        ("y ~ x + (x|g)", {}, "random effects"),
+        ("y ~ x + y", {}, "response `y` is also a covariate"),
+        ("log(y) ~ x * log(y)", {}, "is also a covariate"),
+        ("y ~ x*x", {}, r"I\(x\*\*2\)"),
+        ("y ~ x + x:x", {}, r"I\(x\*\*2\)"),
+        ("y ~ x * g * x", {}, r"I\(x\*\*2\)"),
         ("y ~ x + offset(log(k))", {}, r'offset="log\(k\)"'),
         ("y ~ Huge", {}, "did you mean `huge`"),
         ("y ~ log(hugo)", {}, "did you mean `huge`"),
@@ -184,7 +192,8 @@ def test_other_mistakes(d):
     for message, mistake in {
         "the data is empty": lambda: lm("y ~ x + g", d[:0]),
         "more than one column called `x`": lambda: lm("y ~ x", pd.concat([d, d.x], axis=1)),
-        "formula comes first": lambda: lm(d, d),
+        "formula comes first": lambda: lm(d, "y ~ x"),
+        r"pd.read_csv\('wine.CSV'\)": lambda: lm("y ~ x", "wine.CSV"),
         "of type ndarray": lambda: lm("y ~ x", d.to_numpy()),
         "no column `x`": lambda: fit.predict({"z": [1]}),
         "`x` held numbers": lambda: fit.predict({"x": ["1"]}),
@@ -430,3 +439,109 @@ def test_a_constant_response_is_not_significant(d, value):
 
 def test_an_exact_fit_says_so(d):
     assert "The fit is exact" in lm("I(2 * x + 1) ~ x", d).summary()
+
+
+@pytest.mark.parametrize("later", [40_000, 20])
+def test_a_cube_of_years_is_kept_whatever_the_order_of_the_rows(later):
+    """In the second case so few rows are from later years that a sample sees none."""
+    d = pd.DataFrame({"year": np.where(np.arange(40_000) < later, np.tile(np.arange(2000, 2016), 2500), 2000)})
+    d["y"] = 0.01 * (d.year - 2007) ** 3 + np.random.default_rng(0).normal(size=len(d))
+    cube = np.polynomial.Polynomial.fit(d.year, d.y, 3).convert().coef[3]
+    for rows in (d, d[::-1], d.sample(frac=1, random_state=0), pl.from_pandas(d.sort_values("year")).lazy()):
+        close(lm("y ~ year + I(year**2) + I(year**3)", rows).coef.iloc[3], cube, rtol=1e-6)
+
+
+def test_a_column_that_is_zero_within_a_level_is_aliased(d):
+    with pytest.warns(FitWarning, match=r"estimate: x:g\[b\]\."):
+        lm("y ~ x:g", d.assign(x=d.x * (d.g != "b")))
+
+
+def test_a_column_may_be_named_by_a_number(d):
+    numbered = d[["y", "x"]].rename(columns={"x": 2019})
+    for formula in ("y ~ .", "y ~ `2019`"):
+        close(lm(formula, numbered).predict(numbered), lm("y ~ x", d).predict(d))
+
+
+@pytest.mark.parametrize("convert", [lambda d: d, lambda d: d[:8], pl.from_pandas, pa.table])
+@pytest.mark.parametrize("pattern", ["{0}.{1}", "{0},{1}", "{0}{1}", "${0},{1}00"])
+def test_numbers_held_as_text_are_refused(d, pattern, convert):
+    d["text"] = [pattern.format(*divmod(k, 10)) for k in d.k]
+    d.loc[0, "text"] = "n/a"
+    with pytest.raises(ValueError, match=r"`text` holds numbers as text.*to_numeric.*C\(text\)"):
+        lm("y ~ text", convert(d))
+    assert len(lm("y ~ C(text)", d).coef) == len(lm("y ~ text", d.astype({"text": "category"})).coef) > 50
+
+
+@pytest.mark.parametrize("codes", [["0.5", "1.0", "2.0", "4.0"], [str(hour) for hour in range(24)]])
+def test_codes_of_a_few_levels_stay_categories(d, codes):
+    assert len(lm("y ~ code", d.assign(code=np.resize(codes, 200))).coef) == len(codes)
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        lambda t: t,
+        lambda t: t.dt.date,
+        lambda t: t.dt.to_period("D"),
+        lambda t: t.dt.to_period("D").astype(object),
+        lambda t: t.dt.tz_localize("Asia/Tokyo"),
+        lambda t: t.dt.date.astype("date32[pyarrow]"),
+    ],
+)
+def test_dates_of_every_kind_are_times(d, store):
+    d["t"] = store(pd.Series(pd.to_datetime(d.k, unit="D", origin="2020-01-01")))
+    with pytest.raises(ValueError, match=r"`t` holds .* as in I\(\(t - t.min"):
+        lm("y ~ t", d)
+    fit = lm("y ~ I((t - t.min()).dt.days)", d)
+    close(fit.coef, lm("y ~ I(k - k.min())", d).coef)
+    close(fit.predict(d[:3]), fit.predict(d)[:3])
+
+
+def test_a_column_comes_before_a_variable_in_arguments_too(d):
+    z = 2  # noqa: F841
+    d["z"] = d.k / 25
+    close(lm("y ~ I(x.clip(upper=z))", d).coef, lm("y ~ pmin(x, z)", d).coef)
+    with pytest.raises(ValueError, match="names a column"):
+        lm("y ~ poly(x, z)", d)
+
+
+degree = 1
+
+
+def fitter_of(degree):
+    return lambda d: lm("y ~ poly(x, degree)", d)
+
+
+def test_a_variable_means_what_python_would_mean(d):
+    def within(degree):
+        def inner():
+            return lm("y ~ poly(x, degree)", d)
+
+        return [*[lm("y ~ poly(x, degree)", d) for _ in "a"], *(lm("y ~ poly(x, degree)", d) for _ in "a"), inner()]
+
+    assert [len(fit.coef) for fit in within(3)] == [4, 4, 4]
+    assert [len(lm("y ~ poly(x, degree)", d).coef) for _ in "a"] == [2]
+    with pytest.raises(ValueError, match="'degree' is not defined"):
+        fitter_of(3)(d)
+
+
+def test_whole_levels_are_named_as_whole_numbers(d):
+    assert list(lm("y ~ C(k // 50)", d).coef.index) == ["Intercept", "C(k // 50)[T.1]", "C(k // 50)[T.2]"]
+
+
+def test_one_row_of_a_frame_gives_one_prediction(d):
+    fit = lm("y ~ log(x) + g + yes", d)
+    close(fit.predict(d.iloc[3]), fit.predict(d)[[3]])
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("params", "coef"), ("resid", "diagnose"), ("cof", "coef")])
+def test_other_libraries_names_lead_to_ours(d, name, remedy):
+    with pytest.raises(AttributeError, match=f"fit.{remedy}"):
+        getattr(lm("y ~ x", d), name)
+
+
+def test_fits_from_several_threads_leave_blas_as_it_was(d):
+    with threadpool_limits(2, user_api="blas"), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        list(pool.map(lambda _: glm("k ~ x + g", d, "poisson"), range(60)))
+        assert threadpool_info() == before

@@ -25,13 +25,13 @@ def test_agrees_with_r(case):
     fit = (glm if "family" in case else lm)(case["formula"], DATA, **options)
     new = DATA.head(6).assign(x=R["far"]) if case["far"] else DATA.head(6)
 
-    def check(found, key):
+    def check(found, key, atol=1e-13):
         rtol = 1e-6 if "family" in case else 1e-9
-        np.testing.assert_allclose(found, np.array(case[key], float), rtol=rtol, atol=1e-13, err_msg=key)
+        np.testing.assert_allclose(found, np.array(case[key], float), rtol=rtol, atol=atol, err_msg=key)
 
     check(fit.coef, "coef")
     check(fit.se, "se")
-    check(fit.confint(0.9).lower, "lower")
+    check(fit.confint(0.9).lower, "lower", 1e-9)  # the quantiles of t have 10 digits before SciPy 1.17
     check(fit.p_values.dropna(), "p")
     check(fit.predict(new), "predictions")
     for key in set(SCALARS.split()) & case.keys():
@@ -41,5 +41,5 @@ def test_agrees_with_r(case):
     else:
         check(fit.aic, "aic")
     if "family" not in case:
-        check(fit.predict(new, interval="confidence").upper, "confidence")
-        check(fit.predict(new, interval="prediction", level=0.8).lower, "prediction")
+        check(fit.predict(new, interval="confidence").upper, "confidence", 1e-9)
+        check(fit.predict(new, interval="prediction", level=0.8).lower, "prediction", 1e-9)

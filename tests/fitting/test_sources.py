@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import tracemalloc
 
 import dask.dataframe as dd
 import numpy as np
@@ -13,8 +14,8 @@ import pyarrow as pa
 import pytest
 from distributed import Client
 
-from course_lib import datasets, glm, lm
-from course_lib._engine import parquet, sources, threads
+from course_lib import datasets, drop1, glm, lm
+from course_lib._engine import matrix, parquet, sources, threads
 from course_lib._formula import tally
 
 FORMULA = "price ~ ns(log(carat), df=3) + poly(noisy, 4) + I(table - table.mean()) + cut * x + text + grade"
@@ -72,6 +73,7 @@ def polars_frame(data):
 @pytest.mark.parametrize("kind", ["pandas", "arrow", "polars", "lazy", "folder", "list", "polars file", "dask"])
 def test_sources_agree(kind, data, folder, expected, monkeypatch, tmp_path):
     monkeypatch.setattr(sources, "CHUNK_ROWS", 7000)
+    monkeypatch.setattr(matrix, "HELD_VALUES", 0 if kind == "folder" else 2**24)
     source = {
         "pandas": lambda: data,
         "arrow": lambda: pa.table(data),
@@ -87,6 +89,14 @@ def test_sources_agree(kind, data, folder, expected, monkeypatch, tmp_path):
 
 def test_on_a_cluster(cluster, data, expected):
     assert_same_fits(dd.from_pandas(data, npartitions=5), data, expected)
+
+
+def test_inference_on_a_cluster(cluster, data):
+    frame = dd.from_pandas(data, npartitions=3)
+    fit, other = (glm("price ~ x + cut", rows, "negative_binomial", cluster="table") for rows in (frame, data))
+    close([fit.theta, *fit.se], [other.theta, *other.se], rtol=1e-7)
+    close(fit.diagnose(frame), other.diagnose(data), rtol=1e-5, atol=1e-4)
+    close(drop1(fit, frame).deviance, drop1(other, data).deviance, rtol=1e-7)
 
 
 def test_a_killed_worker_changes_nothing(cluster, data, tmp_path):
@@ -170,3 +180,76 @@ def test_only_a_long_fit_shows_progress(folder, monkeypatch, capsys):
     monkeypatch.setattr(threads, "QUIET_SECONDS", 0)
     lm("price ~ carat", folder)
     assert "chunk" in "".join(capsys.readouterr())
+
+
+def watched(frame, change):
+    """A query whose rows go through `change(rows, how often they were read before)`, and the list of their numbers."""
+    counts = []
+
+    def read(rows):
+        counts.append(len(rows))
+        return change(rows, len(counts) - 1)
+
+    return frame.lazy().map_batches(read, slice_pushdown=False, projection_pushdown=False), counts
+
+
+@pytest.fixture(scope="module")
+def many():
+    rng, n = np.random.default_rng(0), 300_000
+    g = pl.Series(np.sort(rng.choice(list("abc"), n)))
+    return pl.DataFrame({"x": rng.normal(size=n), "y": rng.poisson(2, n), "g": g, "e": g.cast(pl.Enum(list("abc")))})
+
+
+@pytest.mark.parametrize(
+    ("formula", "errors", "passes"),
+    [("y ~ x + e", {}, 1), ("y ~ x + g", {}, 2), ("y ~ x + e", {"cov": "HC3"}, 2), ("y ~ x + e", {"cluster": "g"}, 2)],
+)
+def test_a_stream_is_read_once_if_its_start_has_every_level_and_once_more_for_robust_errors(
+    many, formula, errors, passes
+):
+    query, counts = watched(many, lambda rows, read: rows)
+    close(lm(formula, query, **errors).table(), lm(formula, many, **errors).table(), rtol=1e-7)
+    assert counts[1:] == [len(many)] * passes  # after a look at the first rows
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows[1:],
+        lambda rows: rows.with_columns(pl.col("x").reverse()),
+        lambda rows: rows.with_columns(pl.col("e").reverse()),
+        lambda rows: rows.with_columns(pl.col("y") + (pl.int_range(pl.len()) == 9)),
+    ],
+)
+def test_a_query_that_changes_between_passes_is_an_error(many, change):
+    query, _ = watched(many, lambda rows, read: change(rows) if read >= 2 else rows)
+    with pytest.raises(ValueError, match="changed between two passes"):
+        glm("y ~ x + e", query, "poisson")
+
+
+def test_a_query_may_give_its_rows_in_any_order(many):
+    query, _ = watched(many, lambda rows, read: rows.sample(fraction=1, shuffle=True, seed=read))
+    close(glm("y ~ x + e", query, "poisson").table(), glm("y ~ x + e", many, "poisson").table(), rtol=1e-7)
+
+
+def test_a_file_that_changes_between_passes_is_an_error(many, tmp_path, monkeypatch):
+    many.write_parquet(path := tmp_path / "a.parquet")
+    read = parquet.Files.batches
+
+    def read_and_rewrite(self, *args):
+        yield from read(self, *args)
+        many.with_columns(x=pl.col("x") + 1).write_parquet(path)
+
+    monkeypatch.setattr(parquet.Files, "batches", read_and_rewrite)
+    with pytest.raises(ValueError, match="a.parquet changed during the fit"):
+        lm("y ~ center(x)", path)
+
+
+def test_a_spline_takes_the_memory_of_a_chunk():
+    d = pd.DataFrame(np.random.default_rng(0).normal(size=(2_000_000, 2)), columns=["x", "y"])
+    lm("y ~ ns(x, df=2)", d[:99])  # so that its imports are not counted
+    tracemalloc.start()
+    lm("y ~ ns(x, df=30)", d)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(d) * 30 * 8 / 4
