@@ -32,6 +32,7 @@ class Block(NamedTuple):
 
     numbers: Array  # a row for each whitened product
     cells: list[Array | None]  # for each bundle, each row's cell; None if it has only one
+    adders: dict  # the functions that sum by cell, as they are made
 
 
 class Piece(NamedTuple):
@@ -244,13 +245,13 @@ class Design:
 
     def blocks(self, rows: Rows) -> Iterator[tuple[Rows, Block]]:
         """Encoded rows, a few at a time, each with its part of Z."""
-        step = BLOCK_ROWS // (1 if self.count < 4 else 4 if self.count < 8 else 8)
+        step = BLOCK_ROWS // (1 if self.count < 4 else 4 if self.count < 16 else 8)
         for start in range(0, rows.n, step):
             part = rows[start : start + step] if rows.n > step else rows
             values, numbers, row = self.formula.expand(part), np.empty((self.count, part.n)), 0
             for whitening in self.whitenings:
                 whitening.apply(values, numbers[row : (row := row + len(whitening.products))])
-            yield part, Block(numbers, [self._cells(bundle, values) if bundle else None for bundle in self.bundles])
+            yield part, Block(numbers, [self._cells(bundle, values) if bundle else None for bundle in self.bundles], {})
 
     def _cells(self, bundle: tuple[int, ...], values: dict[Key, Array]) -> Array:
         cell = values[bundle[0]].astype(np.uint16)

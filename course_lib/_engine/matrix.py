@@ -244,9 +244,7 @@ def _sums(products: Products, function: Callable, linear: Sums | None, quadratic
         for rows, block in blocks:
             eta = [] if linear is None else [products.eta(rows, block, linear)]
             w, u, sums = function(rows, *eta, *([] if quadratic is None else [products.form(block, quadratic)]))
-            add(total, sums)
-            add(total, {} if w is None else products.gram_sums(block, w))
-            add(total, {} if u is None else products.score_sums(block, u))
+            add(total, sums | products.sums(block, w, u))
     return total
 
 

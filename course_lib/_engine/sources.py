@@ -144,9 +144,11 @@ class _Query(Source):
     def each(self, columns: list[str], function: Callable) -> Iterator:
         query = self.select(columns)
         with _reading():
+            # The empty frame is there so that a query without rows still has a chunk. It is made first, because to
+            # ask a query for its columns while it runs can deadlock.
+            empty = query.clear().collect()
             batches = query.collect_batches(chunk_size=CHUNK_ROWS)
-            # The empty frame is there so that a query without rows still has a chunk.
-            yield from in_threads(partial(compose, function, from_polars), chain([query.clear().collect()], batches))
+            yield from in_threads(partial(compose, function, from_polars), chain([empty], batches))
             if task := getattr(batches, "_fut", None):  # Polars 1 ends the batches in silence when the query fails
                 batches._fut = None
                 task.result()

@@ -4,9 +4,9 @@ A dummy column times anything is the sum of that thing over the rows of one leve
 that involves a category is a sum by cell, which one sweep over the rows finds for all cells at once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -36,19 +36,17 @@ def _times(w: Any, block: Block, *numbers: int) -> Any:
     return w
 
 
-def _by_cell(cell: Array | None, size: int, values: Any, n: int) -> Array:
-    """The sum of the values in each cell: `np.bincount(cell, values, size)`.
+def _by_cell(cell: Array | None, size: int, n: int) -> Callable[[Array], Array]:
+    """The function that sums n values by cell: `np.bincount(cell, values, size)`.
 
-    `bincount` holds Python's lock for most of its work, so threads would wait for each other. The row sums of a
-    sparse matrix with one entry a column are the same numbers, and need no lock.
+    `bincount` holds Python's lock for most of its work, so threads would wait for each other. The product with a
+    sparse matrix that has one entry a column gives the same numbers, and needs no lock.
     """
-    if np.ndim(values) == 0:
-        return values * _by_cell(cell, size, _ONES[:n], n)
     if cell is None:
-        return values.sum(keepdims=True)
-    if not 2**15 <= n <= len(_ONES):  # too few to repay setting up the matrix
-        return np.bincount(cell, values, size)
-    return sparse.csc_array((values, cell, _ROWS[: n + 1]), shape=(size, n)) @ _ONES[:n]
+        return partial(np.sum, keepdims=True)
+    if not 2**13 <= n <= len(_ONES):  # too few to repay setting up the matrix
+        return partial(np.bincount, cell, minlength=size)
+    return sparse.csc_array((_ONES[:n], cell, _ROWS[: n + 1]), shape=(size, n)).__matmul__
 
 
 @dataclass(frozen=True)
@@ -101,22 +99,26 @@ class Products:
         cells: Any = block.cells
         return cells[s] if s == t else cells[s] * self.sizes[t] + cells[t]
 
-    def gram_sums(self, block: Block, w: Any) -> Sums:
-        """The sums behind Z'WZ. The weights may be one number for all rows."""
+    def sums(self, block: Block, w: Any, u: Array | None) -> Sums:
+        """The sums behind Z'WZ and Z'u, unless w or u is None. The weights may be one number for all rows."""
         plain, n = block.numbers[: self.plain], block.numbers.shape[1]
-        weighted = plain if np.ndim(w) == 0 and w == 1 else plain * w
-        sums: Sums = {"plain": np.dot(weighted, plain.T)}
-        cells = {(s, t): self._crossed(block, s, t) for s, t in {key[:2] for key in self.keys}}
-        for s, t, a, b in self.keys:
-            values = weighted[b] if a == ONE and 0 <= b < self.plain else _times(w, block, a, b)
-            sums[s, t, a, b] = _by_cell(cells[s, t], self.sizes[s] * (self.sizes[t] if s != t else 1), values, n)
-        return sums
+        sums: Sums = {}
 
-    def score_sums(self, block: Block, u: Array) -> Sums:
-        """The sums behind Z'u."""
-        sums: Sums = {"plain score": np.dot(block.numbers[: self.plain], u)}
-        for s, a in self.sides:
-            sums[s, a] = _by_cell(block.cells[s], self.sizes[s], _times(u, block, a), len(u))
+        def by_cell(s: int, t: int, values: Any) -> Array:
+            if (s, t) not in block.adders:
+                size = self.sizes[s] * (self.sizes[t] if s != t else 1)
+                block.adders[s, t] = _by_cell(self._crossed(block, s, t), size, n)
+            return block.adders[s, t](values) if np.ndim(values) else values * block.adders[s, t](_ONES[:n])
+
+        if w is not None:
+            weighted = plain if np.ndim(w) == 0 and w == 1 else plain * w
+            sums["plain"] = np.dot(weighted, plain.T)
+            for s, t, a, b in self.keys:
+                values = weighted[b] if a == ONE and 0 <= b < self.plain else _times(w, block, a, b)
+                sums[s, t, a, b] = by_cell(s, t, values)
+        if u is not None:
+            sums["plain score"] = np.dot(plain, u)
+            sums |= {(s, a): by_cell(s, s, _times(u, block, a)) for s, a in self.sides}
         return sums
 
     @cached_property
@@ -201,7 +203,7 @@ class Products:
         if len(labels) * q <= 4 * len(codes) * (self.plain + len(self.design.pieces)):
             scores = np.empty((len(labels), q))
             for first, width, places, values in pieces():
-                sums = _by_cell(codes * width + places, len(labels) * width, values, len(codes))
+                sums = _by_cell(codes * width + places, len(labels) * width, len(codes))(values)
                 scores[:, first : first + width] = sums.reshape(-1, width)
             return ByCluster([(labels, scores)])
         columns, values = zip(*((np.broadcast_to(j + at, len(v)), v) for j, _, at, v in pieces()), strict=True)

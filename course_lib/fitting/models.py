@@ -57,6 +57,9 @@ def lm(
     >>> robust = lm("log(price) ~ log(carat)", datasets.diamonds(), cov="HC3")
     >>> print(f"{fit.se['log(carat)']:.5f} {robust.se['log(carat)']:.5f}")
     0.00193 0.00203
+    >>> clustered = lm("log(price) ~ log(carat)", datasets.diamonds(), cluster="carat")
+    >>> print(f"{clustered.se['log(carat)']:.5f} {clustered.n_clusters}")
+    0.01424 273
     """
     cov = choose_cov(cov, cluster, for_clusters="HC1")
     with design_matrix(formula, data, GAUSSIAN, caller_scope(), weights=weights, offset=offset, cluster=cluster) as X:
@@ -98,6 +101,11 @@ def glm(
     >>> fit = glm(formula, datasets.diamonds(), family="gamma")
     >>> print(f"{fit.coef['log(carat)']:.4f}")
     1.8816
+    >>> counts = {"x": [0, 1, 2, 3, 4, 5], "y": [4, 0, 9, 1, 25, 8]}
+    >>> print(f"{glm('y ~ x', counts, 'quasipoisson').dispersion:.2f}")
+    8.42
+    >>> print(f"{glm('y ~ x', counts, 'negative_binomial').theta:.2f}")
+    1.11
     """
     family, link = choose(family, link)
     cov = choose_cov(cov, cluster, for_clusters="HC0")

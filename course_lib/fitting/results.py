@@ -246,7 +246,13 @@ class Fit:
         return self._model.table(data, each, COLUMNS, self._beta, self._gram.inverse())
 
     def plot(self, data: Any) -> "Figure":
-        """The four panels of R's `plot.lm`, from `diagnose`. With many rows, shading shows where they crowd."""
+        """The four panels of R's `plot.lm`, from `diagnose`. With many rows, shading shows where they crowd.
+
+        >>> from course_lib import datasets, lm
+        >>> wine = datasets.wine()
+        >>> [panel.get_ylabel() for panel in lm("Price ~ AGST", wine).plot(wine).axes[:2]]
+        ['Residual', 'Standardized residual']
+        """
         from course_lib._report.panels import panels
 
         return panels(self, self.diagnose(data))

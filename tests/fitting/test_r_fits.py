@@ -1,4 +1,4 @@
-"""The models of the book and the assignments against R 4.5.3, converged to 1e-13."""
+"""The models of the book and the assignments against R 4.5.3, converged to 1e-13. r_fits.R wrote the answers."""
 
 import json
 import re
