@@ -2,8 +2,7 @@ r"""How far predictions lie from the observed responses.
 
 Every function takes `(y, prediction)`: two lists, arrays or Series of the same length. They are paired
 by position, never by a pandas index. A single number as `prediction` stands for that number in every row.
-Below, :math:`y_i` is the response in row :math:`i`, :math:`\hat y_i` its prediction, and a bar marks a mean over
-the :math:`n` rows.
+Below, $y_i$ is the response in row $i$, $\hat y_i$ its prediction, and a bar marks a mean over the $n$ rows.
 """
 
 import numpy as np
@@ -13,7 +12,7 @@ __all__ = ["mae", "mse", "r_squared", "relative_bias", "rmse", "sse"]
 
 
 def sse(y: ArrayLike, prediction: ArrayLike) -> float:
-    r"""Sum of squared errors, :math:`\sum_i (y_i - \hat y_i)^2`.
+    r"""Sum of squared errors, $\sum_i (y_i - \hat y_i)^2$.
 
     >>> sse([1, 2, 6], [1, 3, 4])
     5.0
@@ -23,7 +22,7 @@ def sse(y: ArrayLike, prediction: ArrayLike) -> float:
 
 
 def mse(y: ArrayLike, prediction: ArrayLike) -> float:
-    r"""Mean squared error, :math:`\frac1n \sum_i (y_i - \hat y_i)^2`.
+    r"""Mean squared error, $\frac1n \sum_i (y_i - \hat y_i)^2$.
 
     >>> mse([1, 2, 6, 7], [1, 3, 4, 7])
     1.25
@@ -33,9 +32,9 @@ def mse(y: ArrayLike, prediction: ArrayLike) -> float:
 
 
 def rmse(y: ArrayLike, prediction: ArrayLike) -> float:
-    r"""Root mean squared error, :math:`\sqrt{\text{MSE}}`, in the units of the response.
+    r"""Root mean squared error, $\sqrt{\text{MSE}}$, in the units of the response.
 
-    It divides by :math:`n`, where a fit's `sigma` divides by :math:`n - p`.
+    It divides by $n$, where a fit's `sigma` divides by $n - p$.
 
     >>> rmse([1, 7], 4)
     3.0
@@ -44,7 +43,7 @@ def rmse(y: ArrayLike, prediction: ArrayLike) -> float:
 
 
 def mae(y: ArrayLike, prediction: ArrayLike) -> float:
-    r"""Mean absolute error, :math:`\frac1n \sum_i |y_i - \hat y_i|`, in the units of the response.
+    r"""Mean absolute error, $\frac1n \sum_i |y_i - \hat y_i|$, in the units of the response.
 
     >>> mae([1, 2, 6], [1, 3, 4])
     1.0
@@ -56,8 +55,8 @@ def mae(y: ArrayLike, prediction: ArrayLike) -> float:
 def r_squared(y: ArrayLike, prediction: ArrayLike) -> float:
     r"""The share of the mean's squared error that the predictions remove.
 
-    :math:`R^2 = 1 - \sum_i (y_i - \hat y_i)^2 / \sum_i (y_i - \bar y)^2`, where :math:`\bar y` is the mean
-    of the `y` given here. It is negative for predictions that do worse than that mean.
+    $R^2 = 1 - \sum_i (y_i - \hat y_i)^2 / \sum_i (y_i - \bar y)^2$, where $\bar y$ is the mean of the `y`
+    given here. It is negative for predictions that do worse than that mean.
 
     >>> r_squared([1, 3, 5], [2, 3, 4])
     0.75
@@ -69,7 +68,7 @@ def r_squared(y: ArrayLike, prediction: ArrayLike) -> float:
 
 
 def relative_bias(y: ArrayLike, prediction: ArrayLike) -> float:
-    r"""How far the mean prediction lies above the mean response, :math:`\bar{\hat y} / \bar y - 1`.
+    r"""How far the mean prediction lies above the mean response, $\bar{\hat y} / \bar y - 1$.
 
     Predictions that are on average 25% too low give -0.25:
 

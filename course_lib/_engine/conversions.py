@@ -63,10 +63,11 @@ def _ranked(codes: Array, labels: Any) -> tuple[Array, pd.Index]:
     used = np.unique(codes[:: len(codes) // 4096 + 1])
     while True:
         rank, levels = pd.factorize(pd.Index([labels[code] for code in used.tolist()]), sort=True)
-        table = np.full(int(codes.max(initial=0)) + 1, -1, np.min_scalar_type(-2 - len(used)))
+        table = np.full(int(used.max(initial=0)) + 1, -1, np.min_scalar_type(-2 - len(used)))
         table[used], ranks = rank, np.empty(len(codes), table.dtype)
         for i in range(0, len(codes), 2**16):  # take widens its indices, which is quick while they fit in the cache
-            table.take(codes[i : i + 2**16], mode="wrap", out=ranks[i : i + 2**16])
+            part, out = codes[i : i + 2**16], ranks[i : i + 2**16]
+            table.take(part, mode="wrap", out=out) if part.max() < len(table) else out.fill(-1)
         if ranks.min(initial=0) == 0:
             return ranks, levels
         used = np.union1d(used, pd.unique(codes[ranks < 0]))  # those that the first look missed

@@ -6,7 +6,7 @@ that involves a category is a sum by cell, which one sweep over the rows finds f
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -18,7 +18,6 @@ from course_lib._engine.design import ONE, Block, Design
 from course_lib._formula.rows import Array, Rows
 
 Sums = dict[Any, Any]
-_ONES, _ROWS = np.ones(2**19), np.arange(2**19 + 1, dtype=np.int32)
 
 
 def add(total: Sums, more: Sums) -> Sums:
@@ -36,6 +35,12 @@ def _times(w: Any, block: Block, *numbers: int) -> Any:
     return w
 
 
+@lru_cache(maxsize=4)
+def _ones(n: int) -> tuple[Array, Array]:
+    """The entries of a sparse matrix with a 1 in each of n columns, and where each column starts."""
+    return np.ones(n), np.arange(n + 1, dtype=np.int32)
+
+
 def _by_cell(cell: Array | None, size: int, n: int) -> Callable[[Array], Array]:
     """The function that sums n values by cell: `np.bincount(cell, values, size)`.
 
@@ -44,9 +49,9 @@ def _by_cell(cell: Array | None, size: int, n: int) -> Callable[[Array], Array]:
     """
     if cell is None:
         return partial(np.sum, keepdims=True)
-    if not 2**13 <= n <= len(_ONES):  # too few to repay setting up the matrix
+    if n < 2**13:  # too few to repay setting up the matrix
         return partial(np.bincount, cell, minlength=size)
-    return sparse.csc_array((_ONES[:n], cell, _ROWS[: n + 1]), shape=(size, n)).__matmul__
+    return sparse.csc_array((_ones(n)[0], cell, _ones(n)[1]), shape=(size, n)).__matmul__
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ class Products:
             if (s, t) not in block.adders:
                 size = self.sizes[s] * (self.sizes[t] if s != t else 1)
                 block.adders[s, t] = _by_cell(self._crossed(block, s, t), size, n)
-            return block.adders[s, t](values) if np.ndim(values) else values * block.adders[s, t](_ONES[:n])
+            return block.adders[s, t](values) if np.ndim(values) else values * block.adders[s, t](_ones(n)[0])
 
         if w is not None:
             weighted = plain if np.ndim(w) == 0 and w == 1 else plain * w

@@ -1,5 +1,6 @@
 """A formula's terms, and their values on a chunk: float64 for numbers, codes for categories."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -153,7 +154,7 @@ def _parsed(text: str, parser: Any, **options: Any) -> Any:
     try:
         return parser(text, **options)
     except (FormulaicError, SyntaxError) as error:
-        _check_bar(text, "|" in text)
+        _check_bar(text, bool(re.search(r"[~+]\s*\([^()]*\|", text)))
         reason = str(error).splitlines()[0]
         hint = "Put arithmetic in I(), and a name with spaces in backticks."
         raise ValueError(f"The formula {text!r} cannot be read: {reason} {hint}") from error

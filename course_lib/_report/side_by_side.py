@@ -17,7 +17,7 @@ def compare(fits: Mapping[str, Any]) -> pd.DataFrame:
     The rows are ``(term, "estimate")``, ``(term, "se")`` and, for instance, ``("model", "aic")``. Only the display
     is rounded.
 
-    >>> from course_lib import datasets, lm
+    >>> from course_lib import compare, datasets, lm
     >>> wine = datasets.wine()
     >>> both = compare({"warmth": lm("Price ~ AGST", wine), "and age": lm("Price ~ AGST + Age", wine)})
     >>> both.loc["AGST"].round(3)

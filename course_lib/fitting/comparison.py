@@ -19,7 +19,7 @@ def anova(*fits: Fit) -> pd.DataFrame:
     The columns are `df_resid`, `deviance`, `df`, `statistic` and `p`. The statistic is F where the dispersion is
     estimated, and else chi-squared. If the larger model has robust standard errors, it is Wald's, from those.
 
-    >>> from course_lib import datasets, lm
+    >>> from course_lib import anova, datasets, lm
     >>> wine = datasets.wine()
     >>> anova(lm("Price ~ AGST", wine), lm("Price ~ poly(AGST, 2)", wine)).round(3)
                            df_resid  deviance   df  statistic      p
@@ -36,9 +36,10 @@ def anova(*fits: Fit) -> pd.DataFrame:
         if large.theta is not None:  # each has its own theta, so only their likelihoods can be compared
             fall = small.aic - large.aic + 2 * df
         added = list(large.coef.dropna().index.difference(small.coef.dropna().index))
-        if large.cov and len(added) != df:
+        if large.cov and (len(added) != df or small._model.text("offset") != large._model.text("offset")):
             raise ValueError(
-                f"A robust test needs `{large.formula}` to be `{small.formula}` with terms added, such as I(x**2)."
+                f"A robust test needs `{large.formula}` to be `{small.formula}` with terms added, such as I(x**2), "
+                "and the same offset."
             )
         tests.append((df, *(large._wald(added) if large.cov and df else _test(fall, df, largest, largest.dispersion))))
     rows = [(fit.df_resid, fit.deviance, *test) for fit, test in zip(ordered, tests, strict=True)]
@@ -77,7 +78,7 @@ def drop1(fit: Fit, data: Any) -> pd.DataFrame:
     with the tests of `anova`. As in R, `aic` leaves out a constant that `fit.aic` has, in a linear or negative
     binomial model: read its differences.
 
-    >>> from course_lib import datasets, lm
+    >>> from course_lib import datasets, drop1, lm
     >>> wine = datasets.wine()
     >>> drop1(lm("Price ~ AGST + HarvestRain", wine), wine).round(3)
                   df  deviance     aic  statistic    p

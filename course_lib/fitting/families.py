@@ -20,7 +20,7 @@ def _check(found: Array, expected: Array, rule: str) -> None:
 
 @dataclass(frozen=True, repr=False)
 class Link(Portable):  # `Portable` only lets Python save and print it
-    """A link g between the mean and the linear predictor, eta = g(mu).
+    r"""A link $g$ between the mean and the linear predictor, $\eta = g(\mu)$.
 
     Attributes
     ----------
@@ -29,7 +29,7 @@ class Link(Portable):  # `Portable` only lets Python save and print it
     eta, mu
         `eta(mu)` is the link, and `mu(eta)` its inverse.
     slope
-        `slope(eta, mu)` is the derivative of mu with respect to eta. Use whichever argument is handier.
+        `slope(eta, mu)` is the derivative $d\mu / d\eta$. Use whichever argument is handier.
 
     Examples
     --------
@@ -87,21 +87,21 @@ RESPONSES: dict[str, tuple[Callable, float, float]] = {
 
 @dataclass(frozen=True, repr=False)
 class Family(Portable):
-    """A kind of response, whose variance is the dispersion phi times `variance(mu)`.
+    r"""A kind of response, whose variance is $\phi V(\mu)$: the dispersion times the variance function.
 
     Attributes
     ----------
     name
         What the summary calls it.
     variance, deviance
-        The variance function V(mu), and the unit deviance d(y, mu). They must agree: the derivative of d with
-        respect to mu is -2 (y - mu) / V(mu).
+        The variance function $V(\mu)$, and the unit deviance $d(y, \mu)$. They must agree, as in chapter 14:
+        $\partial d / \partial \mu = -2 (y - \mu) / V(\mu)$.
     response
         ``"any number"``, ``"positive"``, ``"zero or positive"`` or ``"between 0 and 1"``.
     links
         The links that suit it, the default first: each the name of one of ours, or a `Link`.
     has_dispersion
-        Whether phi is estimated. Otherwise it is 1.
+        Whether $\phi$ is estimated. Otherwise it is 1.
     log_likelihood
         `log_likelihood(y, mu, weights, phi)`: each row's weight times the logarithm of its density. Without it, a
         fit has no AIC.
@@ -229,10 +229,12 @@ QUASIPOISSON = replace(POISSON, name="quasipoisson", has_dispersion=True, log_li
 
 
 def tweedie(power: float) -> Family:
-    """The family with V(mu) = mu**power. Between 1 and 2 it suits amounts that are often exactly zero.
+    r"""The family with $V(\mu) = \mu^\text{power}$. Between 1 and 2 it suits amounts that are often exactly zero.
 
-    >>> tweedie(1.5).variance(4.0)
-    8.0
+    >>> from course_lib import families, glm
+    >>> losses = {"group": list("aaabbb"), "loss": [0, 0, 9, 0, 6, 12]}
+    >>> glm("loss ~ group", losses, families.tweedie(1.5)).table(exponentiate=True).estimate.round(6).tolist()
+    [3.0, 2.0]
     """
     if not (power == 0 or 1 <= power < np.inf):
         raise ValueError(

@@ -29,7 +29,7 @@ def lm(
     cov: str | None = None,
     cluster: str | None = None,
 ) -> LinearFit:
-    """Fit a linear model: minimise the sum of the squared residuals, each times its weight.
+    r"""Fit a linear model: minimise $\sum_i w_i (y_i - \mu_i)^2$, where $\mu = \text{offset} + X\beta$.
 
     Parameters
     ----------
@@ -78,7 +78,7 @@ def glm(
     cov: str | None = None,
     cluster: str | None = None,
 ) -> Fit:
-    """Fit a generalized linear model, g(mu) = offset + X beta: minimise the deviance.
+    r"""Fit a GLM, $g(\mu) = \text{offset} + X\beta$: minimise the deviance, $\sum_i w_i \, d(y_i, \mu_i)$.
 
     Parameters
     ----------

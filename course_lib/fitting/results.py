@@ -85,7 +85,7 @@ class Fit:
 
     @property
     def vcov(self) -> pd.DataFrame:
-        """The covariance of the estimates: the dispersion times the inverse of X'WX, unless it is robust."""
+        r"""The covariance of the estimates: $\phi (X^\top W X)^{-1}$, unless it is robust."""
         return pd.DataFrame(self._model.covariance(self._covariance), self._model.names, self._model.names)
 
     @property
@@ -95,7 +95,7 @@ class Fit:
 
     @property
     def theta(self) -> float | None:
-        """The negative binomial's theta: a count's variance is mu + mu**2 / theta. None for other families."""
+        r"""The negative binomial's $\theta$: a count's variance is $\mu + \mu^2 / \theta$. None for other families."""
         return self.family.theta
 
     @property
@@ -258,7 +258,7 @@ class Fit:
         return panels(self, self.diagnose(data))
 
     def design_matrix(self, data: Any) -> pd.DataFrame:
-        """X, for the complete rows of `data`.
+        """$X$, for the complete rows of `data`.
 
         >>> from course_lib import datasets, lm
         >>> lm("Price ~ log(Age)", datasets.wine()).design_matrix({"Age": [1, 10]}).round(2)
@@ -287,19 +287,19 @@ class LinearFit(Fit):
 
     @property
     def sigma(self) -> float:
-        """The residual standard error, sqrt(SSE / (n - p))."""
+        r"""The residual standard error, $\sqrt{\text{SSE} / (n - p)}$."""
         return float(np.sqrt(self.dispersion))
 
     @property
     def r_squared(self) -> float:
-        """1 - SSE / SST. Without an intercept, SST is the sum of squares around zero, as in R."""
+        r"""$1 - \text{SSE} / \text{SST}$. Without an intercept, SST is the sum of squares around zero, as in R."""
         if self.df_null == self.df_resid:
             return 0.0
         return max(1 - self.deviance / self.null_deviance, 0.0) if self.null_deviance else np.nan
 
     @property
     def adj_r_squared(self) -> float:
-        """R squared with each sum of squares divided by its degrees of freedom."""
+        """$R^2$ with each sum of squares divided by its degrees of freedom."""
         return 1 - (1 - self.r_squared) * self.df_null / self.df_resid if self.df_resid else np.nan
 
     @property

@@ -76,6 +76,7 @@ def test_mistakes_name_their_remedy(d):
         ("family or link", lambda: anova(glm("y ~ x", d, "gamma"), fit)),
         ("use drop1", lambda: anova(fit)),
         ("with terms added", lambda: anova(lm("y ~ x", d), lm("y ~ poly(x, 2)", d, cov="HC1"))),
+        ("the same offset", lambda: anova(lm("y ~ 1", d, offset="x"), lm("y ~ x", d, cov="HC1"))),
         ("not the rows of the fit", lambda: drop1(fit, d[1:])),
         ("not the rows of the fit", lambda: drop1(fit, d.assign(x=d.z))),
         ("the fit first", lambda: drop1(d, fit)),

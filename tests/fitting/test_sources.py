@@ -253,3 +253,12 @@ def test_a_spline_takes_the_memory_of_a_chunk():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(d) * 30 * 8 / 4
+
+
+def test_rare_levels_and_gaps_in_a_polars_category_are_found(many):
+    rows = pl.int_range(pl.len())
+    rare = pl.when(rows == 7).then(pl.lit("Rare")).when(rows == 200_001).then(pl.lit("z")).when(rows != 9).then("g")
+    for kind in (pl.String, pl.Categorical):
+        frame = many.with_columns(g=rare.cast(kind))
+        expected = lm("y ~ g", frame.with_columns(pl.col("g").cast(pl.String)).to_pandas())
+        pd.testing.assert_series_equal(lm("y ~ g", frame).coef, expected.coef)
