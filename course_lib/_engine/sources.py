@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from course_lib._engine.conversions import from_arrow, from_polars
-from course_lib._engine.threads import ONE_BLAS_THREAD, Progress, in_threads
+from course_lib._engine.threads import ONE_BLAS_THREAD, THREADS, Progress, in_threads
 from course_lib._formula.rows import Chunk
 
 CHUNK_ROWS = 2**19
@@ -91,11 +91,10 @@ def _slices(rows: int) -> list[slice]:
     return [slice(start, start + CHUNK_ROWS) for start in range(0, max(rows, 1), CHUNK_ROWS)]
 
 
-def _chunks(frame: pd.DataFrame, labels: list) -> list[Chunk]:
-    whole = {str(label): frame[label] for label in labels}
-    if len(frame) <= CHUNK_ROWS:
+def _chunks(whole: Chunk) -> list[Chunk]:
+    if (n := len(next(iter(whole.values()), ()))) <= CHUNK_ROWS:
         return [whole]
-    return [{name: x.iloc[rows] for name, x in whole.items()} for rows in _slices(len(frame))]
+    return [{name: x.iloc[rows] for name, x in whole.items()} for rows in _slices(n)]
 
 
 class _Pandas(Source):
@@ -107,7 +106,7 @@ class _Pandas(Source):
         return [self.labels[self.columns.index(name)] for name in columns]
 
     def each(self, columns: list[str], function: Callable) -> Iterable:
-        return in_threads(function, _chunks(self.data, self.labelled(columns)))
+        return in_threads(function, _chunks({str(label): self.data[label] for label in self.labelled(columns)}))
 
 
 class _Arrow(Source):
@@ -121,8 +120,11 @@ class _Arrow(Source):
 
 class _Polars(Source):
     def each(self, columns: list[str], function: Callable) -> Iterable:
+        # Converting has a cost for each call, so it is done in one part for each thread.
         frame = type(self.data)([self.data[name] for name in columns])
-        return in_threads(partial(compose, function, from_polars), [frame[rows] for rows in _slices(len(frame))])
+        size = CHUNK_ROWS * (len(frame) // (CHUNK_ROWS * THREADS) + 1)
+        parts = in_threads(from_polars, [frame[i : i + size] for i in range(0, max(len(frame), 1), size)])
+        return in_threads(function, [chunk for part in parts for chunk in _chunks(part)])
 
 
 class _Query(Source):
@@ -142,9 +144,14 @@ class _Query(Source):
     def each(self, columns: list[str], function: Callable) -> Iterator:
         query = self.select(columns)
         with _reading():
-            # The empty frame is there so that a query without rows still has a chunk.
-            batches = chain([query.clear().collect()], query.collect_batches(chunk_size=CHUNK_ROWS))
-            yield from in_threads(partial(compose, function, from_polars), batches)
+            # The empty frame is there so that a query without rows still has a chunk. It is made first, because to
+            # ask a query for its columns while it runs can deadlock.
+            empty = query.clear().collect()
+            batches = query.collect_batches(chunk_size=CHUNK_ROWS)
+            yield from in_threads(partial(compose, function, from_polars), chain([empty], batches))
+            if task := getattr(batches, "_fut", None):  # Polars 1 ends the batches in silence when the query fails
+                batches._fut = None
+                task.result()
 
 
 class _Parquet(Source):
@@ -186,7 +193,7 @@ class _Dask(_Pandas):
 
 
 def _in_partition(partition: pd.DataFrame, function: Callable) -> list:
-    return list(map(function, _chunks(partition, list(partition.columns))))
+    return list(map(function, _chunks({str(label): x for label, x in partition.items()})))
 
 
 _KINDS = [

@@ -1,19 +1,16 @@
-"""Comparing models: by how much does the deviance fall when terms are added, and is that more than chance?"""
+"""Nested models (chapter 22): does the deviance fall by more than chance when terms are added?"""
 
-from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from course_lib._engine.matrix import DesignMatrix, design_matrix
-from course_lib._report.side_by_side import SideBySide
-from course_lib.fitting.irls import first_guess, irls
+from course_lib._engine import DesignMatrix, design_matrix
+from course_lib.fitting.first_guess import first_guess
+from course_lib.fitting.irls import irls
 from course_lib.fitting.least_squares import least_squares
-from course_lib.fitting.models import response_of
-from course_lib.fitting.results import Fit, LinearFit
+from course_lib.fitting.results import Fit, LinearFit, chi2_sf, f_sf
 
 
 def anova(*fits: Fit) -> pd.DataFrame:
@@ -22,7 +19,7 @@ def anova(*fits: Fit) -> pd.DataFrame:
     The columns are `df_resid`, `deviance`, `df`, `statistic` and `p`. The statistic is F where the dispersion is
     estimated, and else chi-squared. If the larger model has robust standard errors, it is Wald's, from those.
 
-    >>> from course_lib import datasets, lm
+    >>> from course_lib import anova, datasets, lm
     >>> wine = datasets.wine()
     >>> anova(lm("Price ~ AGST", wine), lm("Price ~ poly(AGST, 2)", wine)).round(3)
                            df_resid  deviance   df  statistic      p
@@ -39,9 +36,10 @@ def anova(*fits: Fit) -> pd.DataFrame:
         if large.theta is not None:  # each has its own theta, so only their likelihoods can be compared
             fall = small.aic - large.aic + 2 * df
         added = list(large.coef.dropna().index.difference(small.coef.dropna().index))
-        if large.cov and len(added) != df:
+        if large.cov and (len(added) != df or small._model.text("offset") != large._model.text("offset")):
             raise ValueError(
-                f"A robust test needs `{large.formula}` to be `{small.formula}` with terms added, such as I(x**2)."
+                f"A robust test needs `{large.formula}` to be `{small.formula}` with terms added, such as I(x**2), "
+                "and the same offset."
             )
         tests.append((df, *(large._wald(added) if large.cov and df else _test(fall, df, largest, largest.dispersion))))
     rows = [(fit.df_resid, fit.deviance, *test) for fit, test in zip(ordered, tests, strict=True)]
@@ -68,9 +66,9 @@ def _test(fall: float, df: int, fit: Fit, phi: float) -> tuple[float, float]:
     if not df:
         return np.nan, np.nan
     if not fit.family.has_dispersion:
-        return max(fall, 0), special.chdtrc(df, max(fall, 0))
+        return max(fall, 0), chi2_sf(df, max(fall, 0))
     f = max(fall, 0) / df / phi if phi else np.inf  # an estimate of phi in its place makes that an F
-    return f, special.fdtrc(df, fit.df_resid, f)
+    return f, f_sf(df, fit.df_resid, f)
 
 
 def drop1(fit: Fit, data: Any) -> pd.DataFrame:
@@ -80,7 +78,7 @@ def drop1(fit: Fit, data: Any) -> pd.DataFrame:
     with the tests of `anova`. As in R, `aic` leaves out a constant that `fit.aic` has, in a linear or negative
     binomial model: read its differences.
 
-    >>> from course_lib import datasets, lm
+    >>> from course_lib import datasets, drop1, lm
     >>> wine = datasets.wine()
     >>> drop1(lm("Price ~ AGST + HarvestRain", wine), wine).round(3)
                   df  deviance     aic  statistic    p
@@ -88,9 +86,11 @@ def drop1(fit: Fit, data: Any) -> pd.DataFrame:
     AGST         1.0     6.930 -28.077     29.323  0.0
     HarvestRain  1.0     5.735 -32.808     20.475  0.0
     """
+    if not isinstance(fit, Fit):
+        raise ValueError("Give the fit first and its data second, as in drop1(fit, data).")
     n, p, terms = fit.nobs, fit.nobs - fit.df_resid, fit._model.terms
     rows = {"<none>": (np.nan, fit.deviance, _aic(fit, fit.deviance, p), np.nan, np.nan)}
-    with design_matrix(fit._model, data, response_of(fit.family)) as X:
+    with design_matrix(fit._model, data, fit.family) as X:
         deviance, _ = _refit(fit, X)
         if X.n != n or not X.model.has_rows_of(fit._model) or not np.isclose(deviance, fit.deviance, 1e-6):
             raise ValueError("These are not the rows of the fit: give drop1 the data that the model was fitted to.")
@@ -111,8 +111,9 @@ def drop1(fit: Fit, data: Any) -> pd.DataFrame:
 def _refit(fit: Fit, X: DesignMatrix) -> tuple[float, int]:
     """The deviance and the number of coefficients of the same kind of model on X. Any theta stays as it is."""
     if isinstance(fit, LinearFit):
-        return (linear := least_squares(X)).sse, len(linear.beta)
-    found = irls(X, fit.family, fit.link, first_guess(X, fit.family, fit.link))
+        return (linear := least_squares(X)[0]).deviance, len(linear.beta)
+    beta, guards, _ = first_guess(X, fit.family, fit.link)
+    found = irls(X, fit.family, fit.link, beta, guards)
     return found.deviance, len(found.beta)
 
 
@@ -122,38 +123,6 @@ def _aic(fit: Fit, deviance: float, p: int) -> float:
     with np.errstate(all="ignore"):
         if isinstance(fit, LinearFit):
             return n * np.log(deviance / n) + 2 * p
-        if not fit.family.weights_repeat:  # the normal family, whose phi is estimated afresh
+        if not fit.family.weights_are_counts:  # the normal family, whose phi is estimated afresh
             return fit.aic + n * np.log(np.float64(deviance) / fit.deviance) + penalty
         return fit.aic + np.float64(deviance - fit.deviance) / fit.dispersion + penalty
-
-
-def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
-    """Models side by side: a column for each, with its estimates, their standard errors, and its size and scores.
-
-    The rows are ``(term, "estimate")``, ``(term, "se")`` and, for instance, ``("model", "aic")``. Only the display
-    is rounded.
-
-    >>> from course_lib import datasets, lm
-    >>> wine = datasets.wine()
-    >>> both = compare({"warmth": lm("Price ~ AGST", wine), "and age": lm("Price ~ AGST + Age", wine)})
-    >>> both.loc["AGST"].round(3)
-              warmth  and age
-    estimate   0.635    0.563
-    se         0.151    0.147
-    """
-    if not (isinstance(fits, Mapping) and fits and all(isinstance(fit, Fit) for fit in fits.values())):
-        raise ValueError('Give the fits with their names, as in compare({"small": small, "large": large}).')
-    columns = {}
-    for name, fit in fits.items():
-        column = {}
-        for term, estimate, se in zip(fit.coef.index, fit.coef, fit.se, strict=True):
-            column[term, "estimate"], column[term, "se"] = estimate, se
-        columns[name] = column
-    rows = list(dict.fromkeys(row for column in columns.values() for row in column))
-    for score in ("nobs", "df_resid", "n_clusters", "r_squared", "adj_r_squared", "sigma", "theta", "deviance", "aic"):
-        for name, fit in fits.items():
-            if (value := getattr(fit, score, None)) is not None:
-                columns[name]["model", score] = value
-                rows += [("model", score)] * (rows[-1] != ("model", score))
-    values = {name: [column.get(row, np.nan) for row in rows] for name, column in columns.items()}
-    return SideBySide(values, pd.MultiIndex.from_tuples(rows), dtype=float)

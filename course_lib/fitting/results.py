@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from course_lib._engine.algebra import Gram
-from course_lib._engine.model import Covariance, Model
-from course_lib._formula.rows import Array
+from course_lib._engine import Array, Covariance, Gram, Model
 from course_lib._report.remedies import no_attribute
-from course_lib._report.summary import Summary, summary, title
+from course_lib._report.summary import Quartiles, Summary, summary, title
 from course_lib.fitting.diagnostics import COLUMNS, diagnostics
 from course_lib.fitting.families import Family, Link
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+# These are stats.norm.ppf, stats.t.cdf and so on, with the degrees of freedom first. `scipy.stats` is slow to import.
+normal_ppf, t_ppf, t_cdf, chi2_sf, f_sf = special.ndtri, special.stdtrit, special.stdtr, special.chdtrc, special.fdtrc
 
 
 class FitWarning(UserWarning):
@@ -84,7 +85,7 @@ class Fit:
 
     @property
     def vcov(self) -> pd.DataFrame:
-        """The covariance of the estimates: the dispersion times the inverse of X'WX, unless it is robust."""
+        r"""The covariance of the estimates: $\phi (X^\top W X)^{-1}$, unless it is robust."""
         return pd.DataFrame(self._model.covariance(self._covariance), self._model.names, self._model.names)
 
     @property
@@ -94,7 +95,7 @@ class Fit:
 
     @property
     def theta(self) -> float | None:
-        """The negative binomial's theta: a count's variance is mu + mu**2 / theta. None for other families."""
+        r"""The negative binomial's $\theta$: a count's variance is $\mu + \mu^2 / \theta$. None for other families."""
         return self.family.theta
 
     @property
@@ -103,8 +104,12 @@ class Fit:
         return self.df_resid if self.family.has_dispersion and not self.cov else np.inf
 
     def _multiple(self, level: float) -> float:
-        """How many standard errors an interval reaches to each side. As in R, a GLM's intervals are normal."""
-        return -special.ndtri(_tail(level))
+        """How many standard errors an interval reaches to each side.
+
+        Only least squares has an exact t distribution. For a GLM both t and the normal are approximations that
+        agree on many rows, and we follow R's habit: the normal for intervals, and t for tests if phi is estimated.
+        """
+        return -normal_ppf(_tail(level))
 
     @property
     def p_values(self) -> pd.Series:
@@ -146,8 +151,8 @@ class Fit:
     def _tested(self, estimate: Any, se: Any, level: float, exponentiate: bool) -> dict[str, Any]:
         with np.errstate(all="ignore"):  # an exact fit has standard errors of zero
             statistic, half = estimate / se, self._multiple(level) * se
-            p = 2 * special.stdtr(self.df_test, -np.abs(statistic))  # both tails of the t distribution
-            shown = np.exp if exponentiate else np.positive
+            p = 2 * t_cdf(self.df_test, -np.abs(statistic))  # both tails of the t distribution
+            shown: Any = np.exp if exponentiate else lambda x: x
             lower, upper = shown(estimate - half), shown(estimate + half)
             return {
                 "estimate": shown(estimate),
@@ -159,18 +164,21 @@ class Fit:
             }
 
     def _wald(self, names: list[str]) -> tuple[float, float]:
-        """The test that all these coefficients are zero: beta' V^-1 beta as chi-squared, or over their number as F."""
+        """Wald's test that all these coefficients are zero, from their covariance V: the statistic and its p-value.
+
+        For one, (beta / se)**2 is chi-squared. For several it is beta' V^-1 beta or, divided by their number, F.
+        """
         beta, V = self._model.combinations([{name: 1} for name in names], self._beta, self._covariance)
-        if not np.isfinite(V).all() or not V.diagonal().all():
+        se, df = np.sqrt(V.diagonal()), len(names)
+        if not (se > 0).all():
             return np.nan, np.nan
-        se = np.sqrt(V.diagonal())
-        variances, directions = np.linalg.eigh(V / np.outer(se, se))
-        if variances[0] < 1e-13 * variances[-1]:  # as with fewer clusters than coefficients to test
-            return np.nan, np.nan
-        statistic, df = np.sum((beta / se @ directions) ** 2 / variances), len(names)
+        correlation = V / np.outer(se, se)
+        if np.linalg.matrix_rank(correlation, tol=1e-12, hermitian=True) < df:
+            return np.nan, np.nan  # V has no inverse, as with fewer clusters than coefficients to test
+        statistic = beta / se @ np.linalg.solve(correlation, beta / se)
         if self.df_test == np.inf:
-            return statistic, special.chdtrc(df, statistic)
-        return statistic / df, special.fdtrc(df, self.df_test, statistic / df)
+            return statistic, chi2_sf(df, statistic)
+        return statistic / df, f_sf(df, self.df_test, statistic / df)
 
     @overload
     def predict(self, data: Any, type: Literal["response", "link"] = ...) -> Array: ...
@@ -208,12 +216,11 @@ class Fit:
         if noise is None:
             return shown(eta)
         half = self._multiple(level) * np.sqrt(variance[0] + noise)
-        fit, ends = shown(eta), [shown(eta - half), shown(eta + half)]
-        lower, upper = np.minimum(*ends), np.maximum(*ends)  # the inverse link swaps the ends
-        # It also leaps at zero. An interval that takes in the leap has no end on that side.
-        away = (fit < lower) | (fit > upper)
-        lower, upper = np.where(away & (fit > 0), upper, lower), np.where(away & (fit > 0), np.inf, upper)
-        lower, upper = np.where(away & (fit < 0), -np.inf, lower), np.where(away & (fit < 0), np.minimum(*ends), upper)
+        fit, ends = shown(eta), np.array([shown(eta - half), shown(eta + half)])
+        # The lower end is whichever lies below the fit, since the inverse link swaps them. That link also leaps from
+        # -inf to inf at eta = 0. An interval across the leap has both on one side, and no end on the other.
+        lower = np.where(ends > fit, -np.inf, ends).max(axis=0)
+        upper = np.where(ends < fit, np.inf, ends).min(axis=0)
         index = data.index if isinstance(data, pd.DataFrame) else None
         return pd.DataFrame({"fit": fit, "lower": lower, "upper": upper}, index)
 
@@ -239,13 +246,19 @@ class Fit:
         return self._model.table(data, each, COLUMNS, self._beta, self._gram.inverse())
 
     def plot(self, data: Any) -> "Figure":
-        """The four panels of R's `plot.lm`, from `diagnose`. With many rows, shading shows where they crowd."""
+        """The four panels of R's `plot.lm`, from `diagnose`. With many rows, shading shows where they crowd.
+
+        >>> from course_lib import datasets, lm
+        >>> wine = datasets.wine()
+        >>> [panel.get_ylabel() for panel in lm("Price ~ AGST", wine).plot(wine).axes[:2]]
+        ['Residual', 'Standardized residual']
+        """
         from course_lib._report.panels import panels
 
         return panels(self, self.diagnose(data))
 
     def design_matrix(self, data: Any) -> pd.DataFrame:
-        """X, for the complete rows of `data`.
+        """$X$, for the complete rows of `data`.
 
         >>> from course_lib import datasets, lm
         >>> lm("Price ~ log(Age)", datasets.wine()).design_matrix({"Age": [1, 10]}).round(2)
@@ -270,24 +283,23 @@ class Fit:
 class LinearFit(Fit):
     """A fitted linear model: a `Fit` whose deviance is the sum of squared errors."""
 
-    _quartiles: tuple[float, ...]  # of the residuals, with their minimum and maximum
-    _quartile_rows: int  # how many rows those come from
+    _quartiles: Quartiles  # of the residuals, for the summary
 
     @property
     def sigma(self) -> float:
-        """The residual standard error, sqrt(SSE / (n - p))."""
+        r"""The residual standard error, $\sqrt{\text{SSE} / (n - p)}$."""
         return float(np.sqrt(self.dispersion))
 
     @property
     def r_squared(self) -> float:
-        """1 - SSE / SST. Without an intercept, SST is the sum of squares around zero, as in R."""
+        r"""$1 - \text{SSE} / \text{SST}$. Without an intercept, SST is the sum of squares around zero, as in R."""
         if self.df_null == self.df_resid:
             return 0.0
         return max(1 - self.deviance / self.null_deviance, 0.0) if self.null_deviance else np.nan
 
     @property
     def adj_r_squared(self) -> float:
-        """R squared with each sum of squares divided by its degrees of freedom."""
+        """$R^2$ with each sum of squares divided by its degrees of freedom."""
         return 1 - (1 - self.r_squared) * self.df_null / self.df_resid if self.df_resid else np.nan
 
     @property
@@ -296,7 +308,7 @@ class LinearFit(Fit):
         return self.n_clusters - 1 if self.n_clusters else self.df_resid
 
     def _multiple(self, level: float) -> float:
-        return -special.stdtrit(self.df_test, _tail(level))
+        return -t_ppf(self.df_test, _tail(level))
 
     def _noise(self, interval: str) -> float:
         return self.dispersion if interval == "prediction" else super()._noise(interval)
@@ -307,7 +319,7 @@ class LinearFit(Fit):
             return self._wald([name for name in self.coef.dropna().index if name != "Intercept"])
         df = self.df_null - self.df_resid
         f = max(self.null_deviance - self.deviance, 0.0) / df / self.dispersion if self.dispersion else np.inf
-        return f, special.fdtrc(df, self.df_resid, f)
+        return f, f_sf(df, self.df_resid, f)
 
 
 def _tail(level: float) -> float:
