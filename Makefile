@@ -4,13 +4,19 @@ BIN := .venv/bin
 STAMP := .venv/made-from
 MADE_FROM := { pwd; cat requirements.txt pyproject.toml; }
 
-.PHONY: book test lint setup requirements
+.PHONY: book test test-colab lint setup requirements
 
 book: setup
 	$(BIN)/course build
 
 test: setup
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+# The fitting and the checks, on Colab's versions. uv fetches Python 3.13 if neither the PATH nor pyenv has it.
+test-colab: setup
+	PYENV_VERSION=3.13 $(BIN)/uv venv --quiet --clear --python 3.13 .venv/colab
+	$(BIN)/uv pip install --quiet --python .venv/colab/bin/python --requirement tests/fitting/colab.txt
+	OPENBLAS_NUM_THREADS=1 .venv/colab/bin/python -m pytest --quiet --numprocesses=2 tests/fitting tests/assignments/test_checks.py
 
 lint: setup
 	$(BIN)/ruff check
