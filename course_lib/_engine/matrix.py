@@ -7,8 +7,9 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from course_lib._engine.algebra import Gram, Inverse, find_basis
+from course_lib._engine.algebra import ClusterSums, Gram, Inverse, find_basis
 from course_lib._engine.design import Block, Design
 from course_lib._engine.model import Model
 from course_lib._engine.sources import Source, opened
@@ -93,9 +94,16 @@ class DesignMatrix:
         other._use(self._design.levels, [column for column in self._design.columns if column.term in wanted])
         return other
 
+    def intercept_only(self) -> "DesignMatrix":
+        return self.with_terms([()])
+
     @property
     def has_intercept(self) -> bool:
         return () in self._formula.terms
+
+    @property
+    def has_clusters(self) -> bool:
+        return "cluster" in self._formula.expressions
 
     @property
     def n(self) -> int:
@@ -108,8 +116,9 @@ class DesignMatrix:
 
     @property
     def sample(self) -> Rows:
-        """A few thousand of the rows."""
-        return self._design.encode(Rows(self._survey.sample, len(self._survey.sample["y"])))
+        """The response, weights and offset of a few thousand of the rows."""
+        of: dict = {key: x for key, x in self._survey.sample.items() if isinstance(key, str)}
+        return self._design.encode(Rows(of, len(of["y"])))
 
     def sums(self, function: Callable, beta: Array | None = None, V: Inverse | None = None) -> tuple[Gram, Array, Sums]:
         """X'WX, X'u and other sums over all the rows.
@@ -132,16 +141,19 @@ class DesignMatrix:
         """The total of the dicts of sums that `function(rows, eta)` returns."""
         return self.sums(partial(_only_sums, function), beta)[2]
 
-    def sums_by_cluster(self, function: Callable, beta: Array) -> tuple[Array, int]:
-        """With u = `function(rows, eta)` and s = X'u within a cluster: the sum of s s', and the number of clusters."""
+    def sums_by_cluster(self, function: Callable, beta: Array) -> ClusterSums:
+        """X'u over the rows of each cluster, with u = `function(rows, eta)`."""
         to_z = self.model.basis.to_z
         work = partial(_cluster_sums, self._products, function, self._products.linear(to_z @ beta))
-        S = self._pass(work)["clusters"].merged()[1]
-        if S.nnz < 0.05 * S.shape[0] * S.shape[1]:
-            products = (S.T @ S).toarray()
-        else:
-            products = sum((part := S[i : i + 2**14].toarray()).T @ part for i in range(0, S.shape[0], 2**14))
-        return to_z.transposed(to_z.transposed(products).T), S.shape[0]
+        if len(sums := ClusterSums(self._pass(work)["clusters"].merged()[1], to_z)) < 2:
+            raise ValueError(
+                f"All rows are in one cluster of `{self.model.text('cluster')}`: there must be two or more."
+            )
+        return sums
+
+    def is_mostly_rounding(self, difference: float, of: float) -> bool:
+        """Whether a difference of sums of this size has fewer than 11 right digits."""
+        return bool(difference <= 1e-5 * self._rounding * of)
 
     def _settle(self, function: Callable) -> tuple[Gram, Array, Sums]:
         function = partial(_with_signature, function)
@@ -165,7 +177,7 @@ class DesignMatrix:
         basis = find_basis(design, G)
         self.model, self._settled = Model(design, basis, sums["signature"], self._survey.sample), True
         self.ones = basis.to_z.transposed(G @ design.constant)  # X @ ones is as near to 1 as X can come
-        self.rounding = np.max(np.r_[G.border.diagonal(), G.diagonal] @ basis.to_z.dense**2)  # of sums, in 1e-16ths
+        self._rounding = np.max(np.r_[G.border.diagonal(), G.diagonal] @ basis.to_z.dense**2)  # of sums, in 1e-16ths
         return basis.gram(G), basis.to_z.transposed(self._products.score(sums)), sums
 
     def _pass(self, work: Callable[[Blocks], Sums]) -> Sums:
@@ -232,18 +244,15 @@ def _sums(products: Products, function: Callable, linear: Sums | None, quadratic
         for rows, block in blocks:
             eta = [] if linear is None else [products.eta(rows, block, linear)]
             w, u, sums = function(rows, *eta, *([] if quadratic is None else [products.form(block, quadratic)]))
-            add(total, sums)
-            add(total, {} if w is None else products.gram_sums(block, w))
-            add(total, {} if u is None else products.score_sums(block, u))
+            add(total, sums | products.sums(block, w, u))
     return total
 
 
 def _cluster_sums(products: Products, function: Callable, linear: Sums, blocks: Blocks) -> Sums:
-    total: Sums = {}
+    parts = []
     for rows, block in blocks:
-        u = function(rows, products.eta(rows, block, linear))
-        add(total, {"clusters": products.by_cluster(block, u, rows.of["cluster"])})
-    return total
+        parts.append((block, function(rows, products.eta(rows, block, linear)), rows.of["cluster"].codes))
+    return {"clusters": products.by_cluster(parts, pd.Index(rows.of["cluster"].levels))} if parts else {}
 
 
 def _only_sums(function: Callable, rows: Rows, eta: Array) -> tuple:
