@@ -12,6 +12,10 @@ from marking import samples
 from marking.samples import PLOT, WRITTEN, Student
 from playwright.sync_api import expect
 
+from course_tools.grading.store.gradebook import Book
+from course_tools.marking import packs
+from course_tools.marking.desk import Desk
+
 RUN = "window.ran=1"
 expect.set_options(timeout=20_000)
 
@@ -233,3 +237,28 @@ def test_each_look_can_be_ended_and_scripts_stay_inert(tmp_path, window, serving
     scores = {"changed": "8", "overridden": "5.5", "unread": "4", "enrolled": "5"}
     assert found == {student: ("graded", score) for student, score in scores.items()}
     assert "On the old answer." in course.feedback("changed")
+
+
+def test_a_disagreement_is_settled_and_an_assistants_item_is_kept(wine, window, serving, tmp_path):
+    samples.file_unrun(wine, written_only("One."))
+    with Book(wine.project) as book:
+        packs.pack(Desk(wine.project, book, wine.name), tmp_path / "p.html", [], [], None)
+    page = opened(window, (tmp_path / "p.html").as_uri())
+    press(page, "+")
+    assert_accessible(page)
+    for text, end in (("Too long", "Tab"), ("-0,5", "Tab"), ("Be brief.", "Enter")):
+        page.keyboard.type(text)
+        press(page, end)
+    press(page, "1", "2", "4")
+    with page.expect_download() as download:
+        press(page, "h")
+    wine.mark("sample-0", WRITTEN, 3)
+    assert "Disagreements: 1" in wine.run("course", "mark", wine.name, "--merge", download.value.path())
+    with serving(wine) as address:
+        page = opened(window, address)
+        press(page, "Enter", "q")
+        expect(page.locator("#reasons")).to_contain_text("markers disagree")
+        page.locator("#reasons").get_by_role("button", name=": 1.5").press("Enter")
+        expect(page.locator("#reasons")).to_be_empty()
+        saved(page)
+    assert wine.rows()["sample-0"][WRITTEN] == "1.5" and "Be brief." in wine.feedback("sample-0")
