@@ -113,7 +113,6 @@ def untuned() -> None:
     for work, data, response, family in (
         ("3M rows, 8 numbers, factors of 40 and 7, logistic", simulated(3 * 10**6, 8, a=40, b=7), "yes", "binomial"),
         ("500,000 rows, 3 numbers, factors of 4,000 and 30", simulated(500_000, 3, a=4000, b=30), "y", "gaussian"),
-        ("200,000 rows, 120 numbers, Poisson", simulated(200_000, 120), "count", "poisson"),
         (
             "2M rows, a number, 8 factors of 12",
             simulated(2 * 10**6, 1, **dict.fromkeys("abcdefgh", 12)),

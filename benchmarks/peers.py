@@ -60,10 +60,10 @@ class Model:
         return np.abs(np.asarray(means) - self.expected).max() / np.abs(self.expected).mean()
 
 
-def best(work: Callable[[], Any], seconds: float = 3, least: int = 3) -> float:
-    """The shortest of at least `least` runs, and of as many as fit in `seconds`."""
+def best(work: Callable[[], Any], seconds: float = 2, least: int = 3) -> float:
+    """The shortest of as many runs as fit in `seconds`, and of at least `least` unless they take very long."""
     times: list[float] = []
-    while len(times) < least or sum(times) < seconds:
+    while (len(times) < least and sum(times) < 8) or sum(times) < seconds:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
