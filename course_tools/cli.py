@@ -6,7 +6,21 @@ import sys
 
 import typer
 
-from course_tools.commands import accept, build, data, export, grade, init, lab, mark, new, release, roster, versions
+from course_tools.commands import (
+    accept,
+    build,
+    data,
+    exam,
+    export,
+    grade,
+    init,
+    lab,
+    mark,
+    new,
+    release,
+    roster,
+    versions,
+)
 from course_tools.project import CourseError
 
 INTERRUPTED = 130  # the status that Typer makes of Ctrl+C
@@ -19,7 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (init, build, lab, data, new, release, roster, grade, mark, accept, versions, export):
+for module in (init, build, lab, data, new, release, roster, grade, mark, accept, versions, export, exam):
     app.command()(getattr(module, module.__name__.rpartition(".")[2]))
 
 

@@ -8,7 +8,7 @@ import pytest
 from course_tools import cli, instructor_copy
 from course_tools.project import CourseError, nbgrader_config
 
-COMMANDS = ["init", "build", "lab", "data", "new", "release", "roster", "grade", "mark", "accept", "versions", "export"]
+COMMANDS = "init build lab data new release roster grade mark accept versions export exam".split()  # noqa: SIM905
 
 
 @pytest.fixture

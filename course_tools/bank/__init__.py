@@ -1,0 +1,1 @@
+"""The problem bank: reading problems/, checking it, and showing a variant."""
