@@ -14,7 +14,7 @@ from course_lib._scoring import cells, scores
 from course_lib._scoring.assignment import Assignment
 from course_lib._scoring.running.execution import Bench
 from course_lib._scoring.running.processes import CannotRun, Processes
-from course_tools import solutions
+from course_tools import drawing, solutions
 from course_tools.grading.run import sandbox
 from course_tools.grading.run.autograde import limits_of
 from course_tools.grading.run.confined import Confined
@@ -32,11 +32,22 @@ def release(root: Path, report: Report) -> None:
         # Whatever can be refused is worked out before the first file is written.
         released = exercises.generate(root)
         _prove_all(course, list(released), report)
-        archive = bundle.students_zip(root, released)
+        # exercises/, and so the site, keeps the practice data. Only this zip gets the class's own.
+        drawn = {name: sets for name in released if (sets := drawing.Sets.of(course, solutions.load(course, name)))}
+        archive = bundle.students_zip(root, released | {name: released[name] | drawn[name].files for name in drawn})
         exercises.write(root, released, {root / "dist" / "students.zip": archive})
+        for sets in drawn.values():
+            sets.note_release()
     report(f"Released to exercises/: {', '.join(released) or 'no assignments'}")
     if drafts := sorted(settings.read(root).drafts):
         report(f"Held back as drafts: {', '.join(drafts)}")
+    for name, sets in drawn.items():
+        report(
+            f"{name}: only this zip has your class's private data. The site and exercises/ have practice data."
+            if sets.is_private
+            else f"{name}: the course has no seed, so the zip has the PUBLIC PRACTICE data, and says so. "
+            f"For work that counts, {drawing.how_to_seed()}, keep that file private, and release again."
+        )
     report(f"For students: {root / 'dist' / 'students.zip'} ({len(archive) / 1e6:.1f} MB)")
 
 
@@ -81,6 +92,7 @@ def _prove_all(course: Course, names: list[str], report: Report) -> None:
 
 def _prove(assignment: Assignment, bench_for: Callable[[Assignment], Bench]) -> None:
     name, solved = assignment.name, solutions.solved(assignment)
+    assignment = drawing.for_solution(assignment, solved)
     advice = "Students have only the files beside the notebook, and only hidden tests can read those in hidden/."
 
     def require_all(scored: scores.Scored, whose: str) -> None:

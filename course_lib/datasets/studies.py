@@ -168,3 +168,28 @@ def weather() -> pd.DataFrame:
     (26115, 15)
     """
     return read("weather.csv.gz")
+
+
+def nhefs() -> pd.DataFrame:
+    """1,629 US smokers, examined in about 1971 and again in about 1982 (NHEFS; Hernán and Robins, 2020).
+
+    They are the smokers aged 25 to 74 whom Hernán and Robins took from the National Health and Nutrition Examination
+    Survey's follow-up study. `seqn` numbers them. The codes are the source's, and a number may stand for "unknown".
+
+    At the first visit: `age`; `sex` (0 male, 1 female); `race` (0 white, 1 black or other); `school`, the highest
+    grade, in years; `education` (1 up to 8th grade, 2 some high school, 3 high school, 4 some college, 5 college);
+    `income`, the family's, in classes from 11 (under $1,000) to 22 ($25,000 or more); `marital` (2 married, 3 widowed,
+    4 never married, 5 divorced, 6 separated, 8 unknown); `ht`, height in cm; `wt71`, weight in kg; `smokeintensity`,
+    cigarettes a day; `smokeyrs`, years of smoking; `exercise` in recreation (0 much, 1 moderate, 2 little or none);
+    `active` in a usual day (0 very, 1 moderately, 2 not); `alcoholfreq` (0 almost daily, 1 two or three times a week,
+    2 one to four times a month, 3 less often, 4 not in the last year, 5 unknown); `cholesterol`, in mg per 100 ml;
+    and whether high blood pressure, `hbp`, or `diabetes` had been diagnosed (0 no, 1 yes, 2 unknown).
+
+    At the second: `qsmk`, 1 if they had quit smoking; `smkintensity82_71`, the change in cigarettes a day; `wt82`,
+    weight in kg, and `wt82_71`, its change; `sbp` and `dbp`, systolic and diastolic blood pressure in mmHg.
+    `death` is 1 for those who had died by 1992.
+
+    >>> nhefs().shape
+    (1629, 25)
+    """
+    return read("nhefs.csv.gz")

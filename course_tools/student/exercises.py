@@ -10,6 +10,7 @@ from pathlib import Path
 import nbformat
 
 from course_lib._files import is_litter, read_tree, write_all
+from course_tools import drawing
 from course_tools.project import CourseError, nbgrader_config
 from course_tools.solutions import HIDDEN
 from course_tools.student import leaks
@@ -48,6 +49,7 @@ def generate(root: Path, names: list[str] | None = None) -> Release:
             if files:
                 write_all({Path(scratch, "solutions", name, f"{name}.ipynb"): files.pop(f"{name}.ipynb")})
                 given = {file: content for file, content in files.items() if not file.lower().startswith(HIDDEN)}
+                given |= drawing.practice_files(name, files)
                 if sum(map(len, given.values())) > MAX_BYTES:
                     raise CourseError(
                         f"The files in solutions/{name} have more than {MAX_BYTES >> 20} MB: give students a part."

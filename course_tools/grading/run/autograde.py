@@ -7,7 +7,7 @@ import os
 import queue
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import fields
 from datetime import datetime
@@ -19,12 +19,12 @@ import course_lib
 from course_lib._files import digest, read_tree, write
 from course_lib._scoring import repair, scores
 from course_lib._scoring.assignment import Assignment
-from course_lib._scoring.cells import Ungradable
+from course_lib._scoring.cells import Cell, Ungradable
 from course_lib._scoring.running.execution import Bench
 from course_lib._scoring.running.limits import MB, Limits
 from course_lib._scoring.running.processes import CannotRun, Processes
 from course_lib._scoring.scores import Score
-from course_tools import solutions
+from course_tools import drawing, solutions
 from course_tools.grading.intake import choice, submission
 from course_tools.grading.intake.submission import Submission
 from course_tools.grading.intake.versions import EXCHANGE, History
@@ -89,7 +89,9 @@ class Grader(contextlib.AbstractContextManager["Grader"]):
         code = read_tree(Path(course_lib.__file__).parent) | read_tree(Path(__file__).parents[1])
         code = {file: content for file, content in code.items() if not file.startswith("publish/")}
         libraries = [sys.version, *map(importlib.metadata.version, _LIBRARIES)]
-        self._setting = digest(self._source, *code.values(), libraries, vars(self._limits), self._unsandboxed)
+        self._sets = drawing.Sets.of(self._course, assignment)
+        data = self._sets and self._sets.fingerprint
+        self._setting = digest(self._source, data, *code.values(), libraries, vars(self._limits), self._unsandboxed)
 
         entries, due = book.entries(name), []
         if book.record(name, MODEL).fingerprint != self._setting or not entries:
@@ -150,13 +152,21 @@ class Grader(contextlib.AbstractContextManager["Grader"]):
                 processes.close()
                 raise CourseError(str(error)) if isinstance(error, CannotRun) else error from None
 
+    def _score(self, cells: list[Cell], files: Mapping[str, bytes], dealt: Assignment, bench: Bench) -> scores.Scored:
+        if dealt is bench.assignment:
+            return scores.score(cells, files, bench)
+        # A judge of its own, which has this student's truth and no other.
+        with Bench(dealt, self.start(), self._limits) as own:
+            return scores.score(cells, files, own)
+
     def _grade_one(self, student: str, bench: Bench) -> None:
         # They take a moment to import, and a run in which nothing has changed needs none of them.
         from course_tools.grading.store import notebooks
 
         assignment, name = self._assignment, self._assignment.name
         if student == MODEL:
-            scored = scores.score(solutions.solved(assignment), {}, bench)
+            solved = solutions.solved(assignment)
+            scored = self._score(solved, {}, drawing.for_solution(assignment, solved), bench)
             hints = {cell: score.hint for cell, score in scored.scores.items() if score.points == 0}
             with self._writing, self._book.changing():
                 self._book.put_record(name, MODEL, Record(self._setting, work=self._source, hints=hints))
@@ -164,13 +174,17 @@ class Grader(contextlib.AbstractContextManager["Grader"]):
 
         packed, receipt = self._read(student)
         record = Record(self._fingerprint(packed), work=packed.content, late=receipt["late"], receipt=receipt)
-        files, beside = submission.unpacked(packed), assignment.files
+        files, beside, dealt = submission.unpacked(packed), assignment.files, drawing.Dealt(assignment)
         try:
             chosen = choice.choose(files, assignment)
-            scored = scores.score(chosen.cells, chosen.files, bench)
+            dealt = self._sets.deal(chosen.cells) if self._sets else dealt
+            scored = self._score(chosen.cells, chosen.files, dealt.assignment, bench)
             parts, points, beside = scored.parts, scored.scores, chosen.files | beside
-            record.scored, record.remarks = True, chosen.remarks
+            record.scored, record.remarks = True, [*chosen.remarks, *dealt.remarks]
             record.repairs, record.doubts = chosen.repairs + scored.repairs, chosen.doubts + scored.doubts
+            record.typed_id = dealt.typed_id
+            if any(part.by_student for part in parts):
+                record.doubts += dealt.doubts
         except CannotRun:
             raise
         except Exception as error:
@@ -183,7 +197,7 @@ class Grader(contextlib.AbstractContextManager["Grader"]):
             answer = digest(list(files.files), *files.files.values(), files.fates, files.problems, record.late)
             points = dict.fromkeys(assignment.questions, Score(None, "", [answer, "", ""]))
         record.files = files.fates
-        content = notebooks.encode(assignment, parts, points, record.doubts + record.repairs, beside)
+        content = notebooks.encode(assignment, parts, points, record.doubts + record.repairs, beside, dealt.for_marker)
         record.notebook = digest(content)
         is_collected = receipt["platform"] == EXCHANGE and receipt["time"]
         timestamp = datetime.fromisoformat(receipt["time"]).replace(tzinfo=None) if is_collected else None

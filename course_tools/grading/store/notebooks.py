@@ -11,10 +11,17 @@ from course_tools.grading import inert
 
 # The role of a cell that is shown to the marker alone.
 FOR_MARKER = "for marker"
+# How the id of such a cell starts, if it has the truth of the student's own data set.
+TRUTH = "truth-"
 
 
 def encode(
-    assignment: Assignment, parts: list[Part], scores: dict[str, Score], notes: list[str], files: Mapping[str, bytes]
+    assignment: Assignment,
+    parts: list[Part],
+    scores: dict[str, Score],
+    notes: list[str],
+    files: Mapping[str, bytes],
+    truth: str = "",
 ) -> bytes:
     """Each cell's `metadata.course` has its role and heading, and a question's the ids of the cells with its `work`."""
     cells = (
@@ -31,6 +38,8 @@ def encode(
         cells.append(cell)
         if part.has_points:
             cell["metadata"]["course"]["work"] = [f"cell-{each}" for each in scores[part.name].work]
+            if truth and not part.is_test:
+                cells.append(_cell(f"{TRUTH}{at}", inert.from_markdown(truth), FOR_MARKER, part.heading))
             if not part.is_test and (slot := assignment.questions[part.name]).solution != slot.released:
                 cells.append(_cell(f"guidance-{at}", _guidance(slot), FOR_MARKER, part.heading))
     metadata = {"kernelspec": assignment.kernelspec} if assignment.kernelspec else {}

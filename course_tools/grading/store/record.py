@@ -25,6 +25,8 @@ class Record:
     doubts: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
+    # The id by which the notebook picks its data set, in an assignment with data of one's own.
+    typed_id: str = ""
     # The automatic points before and after the last regrading, if it changed them.
     regraded: list[float | None] = field(default_factory=list)
     # A review that the instructor has ended: {"work": ..., "doubts": [...], "over": the rival hand-ins}.

@@ -9,6 +9,7 @@ from course_lib._files import digest
 from course_lib._scoring.assignment import Assignment
 from course_tools import nbgrader_compat as db
 from course_tools.grading.store.gradebook import MODEL, Book, Entry
+from course_tools.grading.store.ids import TypedIds
 from course_tools.grading.store.record import Record
 from course_tools.project import Course, CourseError
 from course_tools.term import settings
@@ -143,6 +144,11 @@ class Results:
     def _by(self) -> dict[object, Result]:
         return {key: each for each in self.all for key in (self._unit(each.person), each.person or each.student)}
 
+    @functools.cached_property
+    def _typed_ids(self) -> TypedIds:
+        typed = {filed: entry.record.typed_id for filed, entry in self.entries.items()}
+        return TypedIds(self.people, typed, lambda student: self._unit(self.owners.get(student) or student))
+
     def _unit(self, student: str) -> tuple[str, str]:
         group = self.people.group_of(student) if self.rules.groups else ""
         return ("group", group) if group else ("person", student)
@@ -198,6 +204,10 @@ class Results:
             result.remarks.append(f"Handed in as {filed}" + ("." if filed in own else ", for the group."))
         if not self.people.group_of(filed) and (doubt := self._who(filed)):
             result.doubts.append(doubt)
+        if entry.record.typed_id:
+            doubts, remarks = self._typed_ids.verdict(filed)
+            result.doubts += doubts
+            result.remarks += remarks
         accepted = entry.record.accepted
         if accepted and entry.record.work in (accepted["work"], ""):
             result.doubts = [doubt for doubt in result.doubts if doubt.partition(":")[0] not in accepted["doubts"]]
