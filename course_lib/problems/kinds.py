@@ -27,6 +27,20 @@ class Variant:
                 raise ValueError(f"the {name} has no text.")
 
     @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
+    def key(self) -> str:
+        """The answer as it is printed, where there is just one."""
+        return ""
+
+    @property
+    def worth(self) -> int:
+        """Its points in an exam."""
+        return 2
+
+    @property
     def is_reading(self) -> bool:
         """Whether there is a plot or a printed summary to read."""
         return any(isinstance(part, Plot | Printed) for part in self.parts)
@@ -95,11 +109,17 @@ class Number(Variant):
 
     @property
     def _margin(self) -> str:
-        return num(float(f"{self.tolerance:.2g}"), 12).rstrip("0").rstrip(".")
+        """The tolerance, rounded down to the decimals that are asked for."""
+        return num(math.floor(self.tolerance * 10**self.digits + 1e-6) / 10**self.digits, self.digits)
+
+    def around(self, value: float) -> tuple[float, float]:
+        """The least and the greatest number that are taken for the answer, or for a wrong one."""
+        rounded = round(value, self.digits)
+        # Ten decimals keep an end such as 0.3 − 0.1 from falling just short of the number that is typed.
+        return round(min(value - self.tolerance, rounded), 10), round(max(value + self.tolerance, rounded), 10)
 
     @property
     def key(self) -> str:
-        """The answer as it is printed."""
         return f"{num(self.answer, self.digits)}{'' if self.unit in ('', '%') else ' '}{self.unit}"
 
     def flaws(self) -> Iterator[str]:
@@ -127,6 +147,14 @@ class Choice(Variant):
         self.order, self.are_names = list(range(1 + len(self.wrong))), False
         if not all(isinstance(text, str) and text.strip() for text, _ in self.choices):
             raise TypeError("each choice must be text: format a number with num().")
+
+    @property
+    def key(self) -> str:
+        return self.answer
+
+    @property
+    def worth(self) -> int:
+        return 1
 
     def shuffle(self, rng: Generator) -> None:
         """Mere names, such as "Plot A" to "Plot D", are put in their order instead."""
@@ -167,3 +195,7 @@ class Written(Variant):
         self.wrong: list[tuple[str, str]] = _explained(wrong, 1)
         if not 2 <= len(self.points) <= 4:
             raise ValueError("`points` must list 2 to 4 things that a good answer says.")
+
+    @property
+    def worth(self) -> int:
+        return len(self.points)

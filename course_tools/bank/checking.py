@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from course_lib.problems import Choice, Number, Problem, Written
 from course_lib.problems.kinds import Variant
-from course_tools.bank import markup
+from course_tools.bank import markup, maths
 from course_tools.bank.chapters import Chapter
 
 SEEDS = 100
@@ -35,24 +35,27 @@ def faults(chapter: Chapter, problem: Problem, variants: list[Variant], refusals
     again = chapter.draw(problem, 0)
     if again != variants[0] or texts(again) != texts(variants[0]):
         yield "one seed gave two different variants: take all random numbers from `rng`."
-    if len({type(variant) for variant in variants}) > 1:
-        yield "its variants are of different kinds, and so not equally hard."
+    if len({(type(variant), variant.worth) for variant in variants}) > 1:
+        yield "its variants differ in kind or in their number of points, and so are not equally hard."
     if (count := len(set(variants))) < MIN_QUESTIONS:
         yield f"{SEEDS} seeds gave only {count} different questions: vary it, to give at least {MIN_QUESTIONS}."
-    for text in {text for variant in variants for text in texts(variant)}:
+    written = list(dict.fromkeys(text for variant in variants for text in texts(variant)))
+    for text in written:
         if slip := _UNFORMATTED.search(text):
             yield f"{slip[0]!r} is in the text {text[:60]!r}: look for a missing num(), or a missing f or r before it."
-            break
+            return
     yield from _answer_faults([variant for variant in variants if isinstance(variant, Number | Choice)])
     with chapter.blamed(problem):
-        for variant in variants[:3]:
-            markup.worked(variant)
+        markup.worked(variants[0])
+        # Texts that differ only in their numbers are printed alike.
+        for text in {re.sub(r"\d+", "0", text): text for text in written if "$" in text}.values():
+            markup.Html(maths=lambda tex, _: maths.typst(tex)).text(text)
 
 
 def _answer_faults(variants: list[Number | Choice]) -> Iterator[str]:
     if not variants:
         return
-    keys = [variant.key if isinstance(variant, Number) else variant.answer for variant in variants]
+    keys = [variant.key for variant in variants]
     first: dict[Variant, str] = {}
     if any(first.setdefault(variant, key) != key for variant, key in zip(variants, keys, strict=True)):
         yield "the same question has two different answers: it depends on something that the reader is not shown."

@@ -1,30 +1,30 @@
 """A variant as HTML. Where it is shown decides how its maths and its pictures are written."""
 
 import base64
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
 from html import escape
 
-from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from course_lib.problems import Choice, Code, Number, Plot, Printed, Table, Written
 from course_lib.problems.kinds import Part, Variant
 from course_tools.bank import svg
+from course_tools.bank.maths import mathml
 
 MARKDOWN = (
-    MarkdownIt("zero")
-    .enable(["backticks", "emphasis", "escape", "list", "newline"])
+    MarkdownIt("zero", {"typographer": True})
+    .enable(["backticks", "emphasis", "escape", "list", "newline", "smartquotes"])
     .use(dollarmath_plugin, allow_space=False, allow_digits=False, allow_labels=False, double_inline=True)
 )
-LETTERS = "ABCDEF"
+# Most of a table's cells hold none of this, and are not worth parsing.
+_MARKUP = re.compile(r"""[`*_$\\\n'"]|^\s*(?:[-+]|\d+[.)])\s""")
 
 
-@cache
-def mathml(tex: str, display: bool = False) -> str:
-    return convert(tex, display="block" if display else "inline")
+def for_mathjax(tex: str, display: bool) -> str:
+    return rf'<span class="math">\{"[" if display else "("}{escape(tex)}\{"]" if display else ")"}</span>'
 
 
 def embedded(picture: str) -> str:
@@ -39,6 +39,8 @@ class Html:
     address: Callable[[str], str] = embedded
 
     def text(self, text: str, inline: bool = False) -> str:
+        if not _MARKUP.search(text):
+            return escape(text) if inline else f"<p>{escape(text)}</p>"
         tokens = (MARKDOWN.parseInline if inline else MARKDOWN.parse)(text)
         for token in (each for block in tokens for each in (block, *(block.children or ()))):
             if token.type.startswith("math"):
@@ -66,7 +68,9 @@ class Html:
             body = f"<table><thead><tr>{head}</tr></thead><tbody><tr>{'</tr><tr>'.join(rows)}</tr></tbody></table>"
         else:
             assert isinstance(exhibit, Printed | Code)
-            body = f"<pre>{escape(exhibit.text)}</pre>"
+            body = f'<pre style="white-space:pre">{escape(exhibit.text)}</pre>'
+        if not isinstance(exhibit, Plot):
+            body = f'<div class="course-wide" style="overflow-x:auto" tabindex="0">{body}</div>'
         source = f"<p><small>{escape(exhibit.source)}</small></p>" if exhibit.source else ""
         return f'<div class="course-exhibit">{body}{source}</div>'
 

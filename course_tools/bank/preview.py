@@ -32,7 +32,7 @@ def review(chapters: list[Chapter], folder: Path, report: Callable[[str], None])
                 faults.append(str(error))
                 continue
             faults += found
-            kind = type(variants[0]).__name__.lower() + ", with a plot or summary" * variants[0].is_reading
+            kind = variants[0].kind + ", with a plot or summary" * variants[0].is_reading
             outcome = "FAULTY" if found else f"{time.process_time() - start:.2f} s"
             report(f"  {problem.name}: {problem.level}, {kind}, {len(set(variants))} different questions  {outcome}")
             shown = "".join(

@@ -17,7 +17,7 @@ from sphinx.util.docutils import docutils_namespace, patch_docutils
 from course_lib._files import digest
 from course_tools.project import CourseError
 from course_tools.site import results, staging
-from course_tools.site.pages import GLOSSARY, Contents, Page, contents_of, read_contents
+from course_tools.site.pages import GLOSSARY, WORK, Contents, Page, contents_of, read_contents
 
 
 def build_site(root: Path, out: Path, only: list[str] | None = None, report: Callable[[str], None] = print) -> Path:
@@ -25,7 +25,7 @@ def build_site(root: Path, out: Path, only: list[str] | None = None, report: Cal
     contents = read_contents(root)
     if only:
         contents = _preview(contents, only)
-    work, html = out.resolve() / staging.WORK, out.resolve() / "html"
+    work, html = out.resolve() / WORK, out.resolve() / "html"
     if html.exists() and not work.exists() and html != contents.welcome.root / "_build" / "html":
         raise CourseError(f"{html} was not made by `course build`: choose another folder with --out.")
     work.mkdir(parents=True, exist_ok=True)

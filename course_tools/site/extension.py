@@ -13,7 +13,7 @@ from sphinx.util.docutils import SphinxRole
 from sphinx.util.osutil import copyfile, relative_uri
 
 from course_tools.site import glossary, staging
-from course_tools.site.pages import GLOSSARY, WELCOME, read_contents
+from course_tools.site.pages import GLOSSARY, WELCOME, WORK, read_contents
 
 STATIC = Path(__file__).parent / "static"
 MATHJAX = "tex-svg-full.js"
@@ -33,7 +33,7 @@ def _stage(app: Sphinx, config: Config) -> None:
     if not config.course_root:
         root = Path(app.srcdir)
         config.course_root = str(root)
-        app.srcdir = staging.stage(read_contents(root), root / "_build" / staging.WORK)  # type: ignore[assignment]
+        app.srcdir = staging.stage(read_contents(root), root / "_build" / WORK)  # type: ignore[assignment]
         config.external_toc_path = str(app.srcdir / "_toc.yml")
 
 
@@ -103,6 +103,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_role("computed", Computed())
     app.add_css_file("course.css", priority=900)
     app.add_js_file("course.js", loading_method="defer")
+    app.add_js_file("problems.js", loading_method="defer")
     app.connect("config-inited", _stage, priority=0)
     app.connect("config-inited", _configure)
     app.connect("build-finished", _copy_notebooks)

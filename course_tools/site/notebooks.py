@@ -6,8 +6,8 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from course_tools.site import glossary
-from course_tools.site.pages import EVAL, GLOSSARY, PENDING, WELCOME, Page, read_contents
+from course_tools.site import glossary, problems
+from course_tools.site.pages import EVAL, GLOSSARY, PENDING, WELCOME, WORK, Page, read_contents
 
 _TERM = re.compile(r"\{term\}`(?P<words>[^`<]+?)(?:\s*<(?P<term>[^`>]+)>)?`")
 _FOLDED = {"hide-input", "remove-input", "hide-cell", "remove-cell", "solution"}
@@ -36,15 +36,20 @@ def exported_pages(pages: list[Page]) -> list[Page]:
 def export_notebooks(root: Path, assignments: list[str] | None = None) -> dict[str, str]:
     """File names and JSON of unexecuted notebooks, which link to each other in one folder."""
     pages = exported_pages(read_contents(root).pages)
-    return {page.notebook_name: export_notebook(page, pages, assignments) for page in pages}
+    bank = problems.gather(root, pages, root / "_build" / WORK)
+    return {page.notebook_name: export_notebook(page, pages, bank.get(page), assignments) for page in pages}
 
 
-def export_notebook(page: Page, neighbours: list[Page], assignments: list[str] | None = None) -> str:
+def export_notebook(
+    page: Page, neighbours: list[Page], bank: problems.Drawn | None, assignments: list[str] | None = None
+) -> str:
     """It links to these assignments, which by default are those in exercises/."""
     if assignments is None:
         assignments = sorted(folder.name for folder in (page.root / "exercises").glob("*/"))
     notebook = page.notebook()
     notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
+    if bank:
+        problems.insert(notebook, problems.for_notebook(bank))
     tooltips = glossary.tooltips("".join(other.text for other in neighbours if other.name == GLOSSARY))
     cells = [nbformat.v4.new_markdown_cell(_RUN_FIRST, id="run-first")] if page.has_code else []
     for number, cell in enumerate(notebook.cells):

@@ -14,6 +14,7 @@ from sphinx_external_toc.parsing import MalformedError, parse_toc_data
 
 from course_tools.project import CourseError
 
+WORK = ".course"  # beside the built site: the staged pages, and the caches
 WELCOME = "index"
 GLOSSARY = "reference/glossary"
 EVAL = re.compile(r"\{eval\}`([^`]+)`")

@@ -63,7 +63,7 @@ def gather(pages: list[Page], cache: Path, report: Callable[[str], None]) -> dic
     def run(page: Page, threads: int | None) -> None:
         start = time.perf_counter()
         try:
-            _save(files[page], execute(page, notebooks[page], threads))
+            save(files[page], execute(page, notebooks[page], threads))
         except CourseError as error:
             failures[page] = str(error)
         finished.append(page)
@@ -84,7 +84,9 @@ def gather(pages: list[Page], cache: Path, report: Callable[[str], None]) -> dic
     return {page: json.loads(files[page].read_text(encoding="utf-8")) for page in pages}
 
 
-def _save(file: Path, results: list[Any]) -> None:
+def save(file: Path, results: object) -> None:
+    """Write NAME.FINGERPRINT.json, in the place of those with other fingerprints."""
     for older in file.parent.glob(f"{file.name.rsplit('.', 2)[0]}.*.json"):
-        older.unlink()
+        if older != file:
+            older.unlink(missing_ok=True)
     write(file, json.dumps(results).encode())

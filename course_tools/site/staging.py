@@ -9,12 +9,11 @@ from typing import Any
 import nbformat
 
 from course_lib._files import write
+from course_tools.site import problems
 from course_tools.site.execution import steps
 from course_tools.site.notebooks import export_notebook, exported_pages
 from course_tools.site.pages import EVAL, PENDING, Contents, Page, require_files
 from course_tools.site.results import gather, obstacle
-
-WORK = ".course"
 
 
 def stage(contents: Contents, work: Path, preview: bool = False, report: Callable[[str], None] = print) -> Path:
@@ -26,6 +25,9 @@ def stage(contents: Contents, work: Path, preview: bool = False, report: Callabl
             report(f"{page.label} is shown unexecuted. {reason}")
     computed = gather([page for page in obstacles if not obstacles[page]], work / "results", report)
 
+    root = contents.welcome.root
+    bank = problems.gather(root, contents.pages, work, report)
+
     files = {"book/_toc.yml": json.dumps(contents.table).encode()}
     for page in contents.pages:
         if page.has_code:
@@ -33,16 +35,21 @@ def stage(contents: Contents, work: Path, preview: bool = False, report: Callabl
             for cell in notebook.cells:
                 if cell.cell_type == "markdown":
                     cell.source = linked(page, cell.source, contents, preview)
+            if page in bank:
+                problems.insert(notebook, [problems.for_site(bank[page])])
             text = nbformat.writes(notebook)
         else:
             text = linked(page, page.text, contents, preview)
+            if page in bank:
+                before, after = problems.split(text)
+                text = f"{before}\n\n{problems.for_site(bank[page]).source}\n\n{after}"
         files[f"book/{staged_name(page)}"] = text.encode()
     # Pages may use pictures beside them and the released assignments. Sphinx never sees solutions/.
-    root = contents.welcome.root
     for file in [*root.glob("book/**/*.png"), *root.glob("book/**/*.svg"), *root.glob("exercises/*/*.ipynb")]:
         files[file.relative_to(root).as_posix()] = file.read_bytes()
     exported = exported_pages(contents.pages)
-    files |= {f"notebooks/{page.notebook_name}": export_notebook(page, exported).encode() for page in exported}
+    for page in exported:
+        files[f"notebooks/{page.notebook_name}"] = export_notebook(page, exported, bank.get(page)).encode()
     mirror(files, work / "source")
     return work / "source" / "book"
 

@@ -35,3 +35,9 @@ def test_a_chapter_has_five_problems_from_recall_to_transfer(chapter):
     assert {"recall", "transfer"} < {problem.level for problem in chapter.problems}
     assert {Number, Choice} <= {type(variant) for variant in variants}
     assert 3 * sum(variant.is_reading for variant in variants) >= len(variants), "a third show a Plot or a Printed"
+
+
+def test_every_chapter_has_problems():
+    assert {chapter.name for chapter in read_chapters(SHIPPED)} == {
+        page.stem for page in SHIPPED.glob("book/*/[0-9]*.md")
+    }

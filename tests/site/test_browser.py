@@ -19,6 +19,19 @@ SERIOUS_VIOLATIONS = """async (options) => {
     .filter((violation) => ["serious", "critical"].includes(violation.impact))
     .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
 }"""
+EVERY_VARIANT = """async (box) => {
+  const form = box.querySelector("form");
+  const faults = [];
+  for (let left = Number(box.querySelector(".course-count").textContent.split(" ").at(-1)); left; left--) {
+    form.elements.another.click();
+    Object.assign(form.querySelector("[name=answer]"), { checked: true }).value ||= "1";
+    form.requestSubmit();
+    form.elements.reveal.click();
+    faults.push(...[...box.querySelectorAll("[data-mjx-error]")].map((error) => error.dataset.mjxError));
+    await Promise.all([...box.querySelectorAll("img")].map((image) => image.decode()));
+  }
+  return faults;
+}"""
 SETTLED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))))"
 
 
@@ -72,12 +85,21 @@ def work_question(question):
     assert sorted(verdicts) == ["Not quite."] * (question.locator("summary").count() - 1) + ["Right."]
 
 
+def work_problem(problem):
+    """Each variant in turn, with any answer, and the last left open with its solution."""
+    expect(problem.locator(".course-count")).to_contain_text("variant 1 of")
+    assert problem.evaluate(EVERY_VARIANT) == []
+    expect(problem.locator(".course-worked")).to_be_visible()
+
+
 def test_page_works(tab, address, book_page):
     visit(tab, f"{address}{book_page.name}.html")
     for figure in tab.locator(".course-interactive").all():
         work_interactive_figure(figure)
     for question in tab.locator(".course-quiz > li").all():
         work_question(question)
+    for problem in tab.locator(".course-problem").all():
+        work_problem(problem)
     tab.evaluate("document.querySelectorAll('details.sd-dropdown').forEach((fold) => (fold.open = true))")
 
     assert tab.eval_on_selector_all("[data-mjx-error]", "all => all.map((e) => e.dataset.mjxError)") == []
