@@ -97,7 +97,7 @@ def loss_from_plot(rng: Generator) -> Number:
             f"and the points are at {', '.join(map(str, y))}.",
             shows={"points on both sides of the line": above > 0 and below > 0},
         ),
-        rf"The loss of a residual $e$ is ${tau} |e|$ if $e$ is positive, and ${1 - tau:.1f} |e|$ if it is negative. "
+        f"A positive residual costs {tau} times its size, and a negative one {num(1 - tau, 1)} times its size. "
         "What is the line's total loss?",
         answer=total,
         digits=1,

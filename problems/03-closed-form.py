@@ -109,7 +109,7 @@ def which_is_least_squares(rng: Generator) -> Choice:
     z, (up, tilt, bow) = (x - 5) / 4, rng.choice([-1, 1], 3)
     level = bow * 2.4 * z**2 + rng.normal(0, 0.25, (4, 25))
     level -= level.mean(axis=1, keepdims=True) + np.outer(level @ z / (z @ z), z)
-    # One of the wrong plots has no curve, since readers expect least squares to leave none.
+    # Two of the wrong plots have no curve, since readers expect least squares to leave none.
     flat = rng.normal(0, 0.45, 25)
     side, way = {1: "above", -1: "below"}, {1: "rise", -1: "fall"}
     curve = "a bowl" if bow > 0 else "an arch"

@@ -147,7 +147,7 @@ def first_fault(rng: Generator) -> Choice:
     verdicts = [
         ("The mean is not a straight line", "A wrong equation makes the mean residual swing above and below zero."),
         ("The errors differ in variance", "Unequal variance makes the band of residuals change its width."),
-        ("The errors are not normal in shape", "Blame the shape only if the first plot is fine and the second bends."),
+        ("The errors are not normal in shape", "That needs a bent Q-Q plot, and no fault in the mean or the spread."),
         ("The plots show no clear fault", "That needs a level band of even width, and a straight Q-Q plot."),
     ]
     return Choice(

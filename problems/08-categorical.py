@@ -101,7 +101,7 @@ def two_signs(rng: Generator) -> Choice:
     response = 20 + 2 * values + 5.5 * adjusted * is_b + rng.normal(0, 0.9, 60)
     gap = response[is_b].mean() - response[~is_b].mean()
     held = np.linalg.lstsq(np.column_stack([np.ones(60), values, is_b]), response, rcond=None)[0][2]
-    chart = Chart(x, y).points(values[~is_b], response[~is_b], BLUE, f"{group} A")
+    chart = Chart(x, y).points(values[~is_b], response[~is_b], BLUE, f"{group} A", shape="ring")
     chart.points(values[is_b], response[is_b], ORANGE, f"{group} B", shape="triangle")
     word, side = {1: "positive", -1: "negative"}, {1: "above", -1: "below"}
 
