@@ -16,6 +16,8 @@ from course_lib import checks
 
 ROOT = Path(__file__).parents[2]
 ASSIGNMENTS = sorted(path.parent.name for path in ROOT.glob("solutions/*/[0-9]*.ipynb"))
+# Those whose functions have one right result. test_diagnosis.py and test_project.py have the others.
+SPECIFIED = [name for name in ASSIGNMENTS if name not in ("07-diagnosis", "08-project")]
 
 
 def path_of(assignment):

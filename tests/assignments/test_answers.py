@@ -9,7 +9,7 @@ from course_lib.checks import NOT_ANSWERED
 # A check shows an answer's warnings to the student, and pytest would collect them for its summary.
 pytestmark = pytest.mark.usefixtures("recwarn")
 
-QUESTIONS = [(name, question) for name in notebooks.ASSIGNMENTS for question in notebooks.questions(name)]
+QUESTIONS = [(name, question) for name in notebooks.SPECIFIED for question in notebooks.questions(name)]
 ANSWERS = [
     pytest.param(name, answer, id=f"{name}-{question}-{answer.label}")
     for name, question in QUESTIONS

@@ -13,6 +13,7 @@ from assignments import notebooks
 from course_lib.checks import NOT_ANSWERED, CheckFailed
 
 each_assignment = pytest.mark.parametrize("name", notebooks.ASSIGNMENTS)
+each_specified = pytest.mark.parametrize("name", notebooks.SPECIFIED)
 
 # Wraps a right answer so that it prints, warns, and ruins the arguments that it was given.
 CARELESS = """
@@ -70,7 +71,7 @@ def test_has_a_plot_and_a_written_answer_whose_rubrics_add_up_and_are_not_releas
     assert not re.search("rubric|model answer|check.hide", nbformat.writes(released(name)), flags=re.I)
 
 
-@each_assignment
+@each_specified
 def test_hidden_tests_hide_their_details_before_the_first_call(name):
     for question in notebooks.questions(name):
         hidden = notebooks.cells(name)[f"{question}-test"].split("### BEGIN HIDDEN TESTS")[1]
@@ -85,7 +86,7 @@ def test_links_to_chapters_that_exist(name):
     assert linked <= {path.stem for path in notebooks.ROOT.glob("book/*/*.md")}
 
 
-@each_assignment
+@each_specified
 @pytest.mark.usefixtures("no_windows")
 def test_the_blank_runs_to_its_end_and_every_check_says_only_that_it_is_unanswered(name):
     namespace, shown = notebooks.run(), []
@@ -98,7 +99,7 @@ def test_the_blank_runs_to_its_end_and_every_check_says_only_that_it_is_unanswer
     assert shown == [[NOT_ANSWERED]] * len(notebooks.questions(name))
 
 
-@each_assignment
+@each_specified
 @pytest.mark.usefixtures("recwarn")
 def test_careless_answers_harm_no_question(name, capsys):
     cells = notebooks.cells(name)

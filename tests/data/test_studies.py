@@ -6,7 +6,7 @@ import statsmodels.api as sm
 
 from course_lib import datasets
 
-STUDIES = "anes96 bikeshare engel flights grunfeld job_training penguins randhie statecrime weather"
+STUDIES = "anes96 bikeshare engel flights grunfeld job_training nhefs penguins randhie statecrime weather"
 
 
 @pytest.mark.parametrize("name", STUDIES.split())

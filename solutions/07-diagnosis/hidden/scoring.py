@@ -10,9 +10,9 @@ trial = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("draw.py")
 
 FRESH_ROWS = 2400
 # An RMSE over that of the truth: for the predictions, and for the centres of the prediction intervals.
-MOST_RMSE, MOST_RMSE_OF_CENTRES = 1.08, 1.5
+MOST_RMSE, MOST_RMSE_OF_CENTRES = 1.06, 1.5
 # An interval's width over the right one.
-PLOT_WIDTHS, EFFECT_WIDTHS = (0.75, 1.33), (0.72, 1.45)
+NARROWEST, WIDEST = 0.7, 1.4
 # How far the centre of the effect's interval may lie from the right model's estimate, in standard errors.
 MOST_SHIFT = 2
 
@@ -99,7 +99,7 @@ def plot_intervals(check, truth):
     variance = trial.spread(truth, new) ** 2 + miss**2
     groups = [(new[name] == level).to_numpy() for name, levels in trial.LEVELS.items() for level in levels]
     widths = np.array([np.sqrt(np.mean((upper - lower)[g] ** 2) / variance[g].mean()) / 3.92 for g in groups])
-    narrow, wide = widths.min() < PLOT_WIDTHS[0], widths.max() > PLOT_WIDTHS[1]
+    narrow, wide = widths.min() < NARROWEST, widths.max() > WIDEST
     if truth["unequal"] and (narrow or wide):
         check.that(
             widths.max() < 1.6 * widths.min(),
@@ -111,16 +111,16 @@ def plot_intervals(check, truth):
 
 def effect_interval(check, truth):
     lower, upper = map(float, check.call())
-    se, is_clustered = (upper - lower) / 3.92, truth["clusters"]
+    se = (upper - lower) / 3.92
     check.that(
         abs((lower + upper) / 2 - truth["estimate"]) <= MOST_SHIFT * truth["se"],
-        "The interval is in the wrong place. Is a leak or a miscoded value in the fit, or a column that matters not?",
+        "The interval is in the wrong place. Does the fit have a leak or miscoded values, or lack a term?",
     )
     check.that(
-        se >= EFFECT_WIDTHS[0] * min(truth["se"], truth["weighted_se"]),
-        "The interval is too narrow: it misses clusters." if is_clustered else "The interval is too narrow for 95%.",
+        se >= NARROWEST * min(truth["se"], truth["weighted_se"]),
+        "The interval is too narrow." + " Your data have clusters: does it allow for them?" * truth["clusters"],
     )
     check.that(
-        se <= EFFECT_WIDTHS[1] * truth["se"],
+        se <= WIDEST * truth["se"],
         "The interval is wider than it need be. Miscoded values, or terms that the model lacks, add to the noise.",
     )
