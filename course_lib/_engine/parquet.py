@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from course_lib._formula.rows import TEXT
 
+SMALL_FILE = 2**14  # rows. Threads and dictionaries would cost more than they save.
 Batch = tuple[pa.Table, dict[str, str | None]]  # with the categories whose levels have no order of their own
 
 
@@ -19,7 +20,7 @@ class Files:
     """The files that a path, a folder, a glob or a list of them stands for."""
 
     def __init__(self, data: Any) -> None:
-        self.paths = _paths(data)
+        self.paths, self.passes = _paths(data), 0
         if not self.paths:
             raise ValueError("The list of Parquet files is empty: give at least one.")
         self.stamps = {path: _stamp(path) for path in self.paths}
@@ -40,25 +41,32 @@ class Files:
 
     def _pieces(self, columns: list[str], rows: int) -> Iterator[Batch]:
         is_text: dict[str, bool] = {}
+        known, self.passes = None, self.passes + 1
         for path in self.paths:
-            with _naming(path), pq.ParquetFile(path) as file:
-                schema, metadata = file.schema_arrow, file.metadata
-            for name in columns:
-                if name not in schema.names:
-                    raise ValueError(f"{path} has no column `{name}`: leave that file or that column out.")
-                kind = schema.field(name).type
-                if kind != pa.null() and is_text.setdefault(name, _is_text(kind)) != _is_text(kind):
-                    raise ValueError(f"`{name}` is text in only some files (see {path}): give it one type.")
-            unordered = _unordered(schema, columns)
-            text = [name for name in unordered if unordered[name]]
-            options = {"read_dictionary": text, "buffer_size": 2**20, "pre_buffer": False}
-            with _naming(path), pq.ParquetFile(path, metadata=metadata, **options) as file:
-                if not metadata.num_rows:
-                    yield schema.empty_table().select(columns), {}
-                for batch in file.iter_batches(rows, columns=columns):
-                    yield pa.Table.from_batches([batch]), unordered
-            if _stamp(path) != self.stamps[path]:
+            with _naming(path), pa.OSFile(path) as handle:
+                file = pq.ParquetFile(handle, pre_buffer=False)
+                schema = file.schema_arrow
+                if known != (known := (schema, (schema.metadata or {}).get(b"pandas", b"").count(b'"categorical"'))):
+                    _check(path, schema, columns, is_text)
+                    unordered = _unordered(schema, columns)
+                if file.metadata.num_rows <= min(SMALL_FILE, rows):
+                    yield file.read(columns, use_threads=False), unordered if file.metadata.num_rows else {}
+                else:
+                    text = [name for name in unordered if unordered[name]]
+                    file = pq.ParquetFile(handle, read_dictionary=text, buffer_size=2**20, pre_buffer=False)
+                    for batch in file.iter_batches(rows, columns=columns):
+                        yield pa.Table.from_batches([batch]), unordered
+            if self.passes > 1 and _stamp(path) != self.stamps[path]:
                 raise ValueError(f"{path} changed during the fit: fit again when nothing is writing to it.")
+
+
+def _check(path: str, schema: pa.Schema, columns: list[str], is_text: dict[str, bool]) -> None:
+    for name in columns:
+        if name not in schema.names:
+            raise ValueError(f"{path} has no column `{name}`: leave that file or that column out.")
+        kind = schema.field(name).type
+        if kind != pa.null() and is_text.setdefault(name, _is_text(kind)) != _is_text(kind):
+            raise ValueError(f"`{name}` is text in only some files (see {path}): give it one type.")
 
 
 def _paths(data: Any) -> list[str]:
@@ -87,8 +95,7 @@ _READERS = {
 
 
 def _stamp(path: str) -> tuple[int, int]:
-    with _naming(path):
-        status = os.stat(path)  # noqa: PTH116
+    status = os.stat(path)  # noqa: PTH116
     return status.st_size, status.st_mtime_ns
 
 
