@@ -27,7 +27,7 @@ def require(condition: object, what: str = "a call of require") -> None:
 
 def pick(rng: np.random.Generator, options: Sequence[T]) -> T:
     """One of the options, as it is. `rng.choice` would turn them into an array."""
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 @dataclass(frozen=True)

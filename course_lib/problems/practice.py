@@ -93,6 +93,6 @@ class Problems:
             body += f'<div class="course-worked">{shown["solution"]}</div>'
             step = f"For another, empty the answer and set <code>variant={variant % len(variants) + 1}</code>."
         body += f'<p class="course-step">Variant {variant} of {len(variants)}. {step}</p>'
-        # The maths is MathML already, and a dollar is a dollar.
+        # These classes keep JupyterLab from taking the text between two prices for maths.
         html = f'<div class="course-problem tex2jax_ignore mathjax_ignore">{body}</div>'
         return Display(styled(html, "problem"), f"Problem {number}, variant {variant}")

@@ -27,6 +27,17 @@ def for_mathjax(tex: str, display: bool) -> str:
     return rf'<span class="math">\{"[" if display else "("}{escape(tex)}\{"]" if display else ")"}</span>'
 
 
+def for_notebook(tex: str, display: bool) -> str:
+    """MathML needs no script. But an untrusted notebook loses those tags, and ½ would read as 12.
+
+    It loses problem.css too, and without that the TeX is shown instead, which JupyterLab typesets.
+    """
+    return (
+        f'<span class="course-mathml" style="display:none">{mathml(tex, display)}</span>'
+        f'<span class="course-tex mathjax_process">{for_mathjax(tex, display)}</span>'
+    )
+
+
 def embedded(picture: str) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(picture.encode()).decode()}"
 

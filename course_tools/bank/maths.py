@@ -52,6 +52,8 @@ def _node(node: ElementTree.Element) -> str:
     if tag in ("mi", "mn", "mo"):
         if len(text) > 1 and text.replace(" ", "").isalpha():
             return f"op({_quoted(text)})"
+        if text == "|" and not node.get("fence"):  # Typst would set it off as it does a relation.
+            return 'class("normal", \\u{7c})'
         signs = text if re.fullmatch(r"[A-Za-z]|\d+(\.\d+)?", text) else " ".join(f"\\u{{{ord(c):x}}}" for c in text)
         return _VARIANTS.get(node.get("mathvariant", ""), "{}").format(signs or '""')
     if tag == "mtext":

@@ -17,8 +17,10 @@ from course_tools.project import CourseError
 from course_tools.term.settings import suggest
 
 _TRIES = 30
-_KINDS = {"number": 0.5, "choice": 0.35, "written": 0.15}
-_LEVELS = {"recall": 0.15, "apply": 0.3, "interpret": 0.3, "transfer": 0.25}
+# The wanted mix of kinds, of levels, and of questions with and without a plot or a summary to read.
+_SHARES = {"number": 0.5, "choice": 0.35, "written": 0.15}
+_SHARES |= {"recall": 0.15, "apply": 0.3, "interpret": 0.3, "transfer": 0.25}
+_SHARES |= {"reading": 0.45, "text": 0.55}
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,7 @@ def plan(title: str, seed: int, entries: list[Entry], included: list[Entry], cou
 def _choose(entries: list[Entry], included: list[Entry], count: int, rng: np.random.Generator) -> list[Entry]:
     """Spread evenly over the chapters, and within that as near as may be to the wanted mix."""
     samples = {entry: entry.chapter.draw(entry.problem, 0) for entry in entries}
-    traits = {e: (samples[e].kind, e.problem.level, samples[e].is_reading) for e in entries}
-    shares: dict[object, float] = {**_KINDS, **_LEVELS, True: 0.45, False: 0.55}
+    traits = {e: (samples[e].kind, e.problem.level, "reading" if samples[e].is_reading else "text") for e in entries}
     chapters = list(dict.fromkeys(entry.chapter for entry in entries))
     # With fewer questions than chapters, one chapter from each stretch of the book comes first.
     stretches = np.array_split(np.arange(len(chapters)), min(count, len(chapters)))
@@ -96,7 +97,7 @@ def _choose(entries: list[Entry], included: list[Entry], count: int, rng: np.ran
             e: (
                 used[e.chapter],
                 e.chapter not in first,
-                sum(mix[trait] - shares[trait] * (len(chosen) + 1) for trait in traits[e]) + luck[e],
+                sum(mix[trait] - _SHARES[trait] * (len(chosen) + 1) for trait in traits[e]) + luck[e],
             )
             for e in entries
             if e not in chosen

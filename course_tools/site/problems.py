@@ -66,7 +66,7 @@ def _draw(chapter: Chapter) -> Drawn:
     return {
         "problems": [[each.title, each.level, public[each][0].kind] for each in public],
         "site": packed(markup.Html(maths=markup.for_mathjax)),
-        "notebook": packed(markup.Html()),
+        "notebook": packed(markup.Html(maths=markup.for_notebook)),
     }
 
 
