@@ -17,7 +17,7 @@ from course_tools import solutions
 from course_tools.grading import batch, inert
 from course_tools.grading.intake.versions import History
 from course_tools.grading.publish import feedback, folder, pages
-from course_tools.grading.publish.answers import Answers, Cell, name_of, work_of
+from course_tools.grading.publish.answers import Answers, Cell, name_of, truth_of, work_of
 from course_tools.grading.store.gradebook import MODEL, Book
 from course_tools.grading.store.results import Result, Results
 from course_tools.marking import rubric
@@ -152,7 +152,7 @@ class Desk:
         return feedback.stored_cells(self.course, self.marks.assignment, self.hands[hand])
 
     def answer(self, hand: str, question: str) -> dict[str, str]:
-        """The student's work, the output that stands just before it, and all earlier output."""
+        """The student's work, the truth of their data, the output that stands just before it, and all earlier output."""
         cells = self._cells(hand)
         work, near, earlier, is_near = work_of(cells, question), list[Cell](), list[Cell](), True
         is_written = self.marks.questions[question].kind != "code"
@@ -161,7 +161,7 @@ class Desk:
                 is_near = is_near and not near
             elif cell.get("outputs") and cell not in work:
                 (near if is_near and is_written else earlier).insert(0, cell)
-        return {"work": _html(work), "near": _html(near), "earlier": _html(earlier)}
+        return {"work": _html(work), "truth": truth_of(cells), "near": _html(near), "earlier": _html(earlier)}
 
     def notebook(self, hand: str) -> dict[str, str]:
         cells = for_reading(self._cells(hand))

@@ -16,6 +16,8 @@ from course_lib._scoring import report
 from course_lib.checks import CheckFailed
 from course_tools import releasing
 from course_tools.grading import batch
+from course_tools.grading.store.gradebook import Book
+from course_tools.marking.desk import Desk
 from course_tools.project import CourseError
 from course_tools.student import bundle, exercises
 
@@ -179,6 +181,13 @@ def test_each_is_scored_on_their_own_data_and_what_is_odd_goes_to_review(course)
     shown = [each["metadata"]["course"] for each in stored if truth in each["source"]]
     assert shown == [{"role": "for marker", "heading": "Why?"}]
     assert "That is not the mean." in course.feedback("bob") and truth not in course.feedback("bob")
+    with Book(course.project) as book:
+        desk = Desk(course.project, book, "mean")
+        [question] = desk.state()["questions"]
+        hands = {result.filed: hand for hand, result in desk.hands.items()}
+        assert truth in desk.answer(hands["bob"], "why")["truth"]
+        # All wrote the same words, but the same words about other data are another answer.
+        assert [hands["bob"]] in [group for _, group in question["groups"]]
 
     assert batch.accept(course.root, "mean", "cat").status == "graded"
     (course.root / "roster.csv").write_text(ROSTER.replace("gg7", "nobody"))

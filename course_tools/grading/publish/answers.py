@@ -45,6 +45,13 @@ def work_of(cells: list[Cell], question: str) -> list[Cell]:
     return [parts[part] for part in work_on(list(parts), list(parts.values()).index(cells[at]))]
 
 
+def truth_of(cells: list[Cell]) -> str:
+    """Where students have data of their own, what this one's hides, as inert HTML."""
+    from course_tools.grading.store.notebooks import TRUTH
+
+    return next((str(cell["source"]) for cell in cells if cell["id"].startswith(TRUTH)), "")
+
+
 def _as_part(cell: Cell) -> Part:
     label, role = cell["metadata"].get("nbgrader", {}), cell["metadata"]["course"]["role"]
     return Part(kind=cell["cell_type"], source=cell["source"], heading="", label=label, role=role, place="")
@@ -55,7 +62,7 @@ def as_text(page: str) -> str:
     return re.sub(r"\n\s*\n\s*", "\n\n", html.unescape(re.sub(r"<[^<>]*>", "", page))).strip()
 
 
-def _answer(work: list[Cell]) -> Answer:
+def _answer(work: list[Cell], truth: str) -> Answer:
     code = [cell for cell in work if cell["cell_type"] == "code"]
     pages = [cell["source"] for cell in work if cell["cell_type"] != "code"]
     outputs = [each.get("data") or each.get("text") or each.get("evalue") for cell in code for each in cell["outputs"]]
@@ -63,7 +70,7 @@ def _answer(work: list[Cell]) -> Answer:
     shown = [each for each in outputs if not (isinstance(each, dict) and re.match(r"\[?<", each.get("text/plain", "")))]
     is_plot = any(isinstance(each, dict) and each.get("text/html", "").startswith("<img") for each in shown)
     source = "\n\n".join(cell["source"] for cell in code)
-    key = digest([page.replace("&#10;", " ").split() for page in pages], shown, "" if is_plot else source)
+    key = digest([page.replace("&#10;", " ").split() for page in pages], shown, "" if is_plot else source, truth)
     return Answer(key, "\n\n".join(map(as_text, pages)), source)
 
 
@@ -84,7 +91,7 @@ class Answers:
             cells = stored_cells(self.results.course, self.assignment, result)
             for question, slot in self.assignment.questions.items():
                 if (work := work_of(cells, question)) or (slot.label.get("task") and result.record.scored):
-                    found[question][filed] = _answer(work)
+                    found[question][filed] = _answer(work, truth_of(cells))
         return found
 
     def cached(self, kind: str, compute: Callable[[], Any]) -> Any:

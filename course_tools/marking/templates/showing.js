@@ -43,7 +43,8 @@ function showState() {
 
 // The HTML was made inert by grading, and the page's policy lets no other script run.
 function display(parts) {
-  for (const id of ["work", "near", "earlier"]) $(id).innerHTML = parts[id] ?? "";
+  for (const id of ["work", "truth", "near", "earlier"]) $(id).innerHTML = parts[id] ?? "";
+  $("truth").hidden = !parts.truth;
   $("context").hidden = !parts.near;
   $("more").hidden = !parts.earlier;
   const all = (selector) => $("reading").querySelectorAll(selector);
