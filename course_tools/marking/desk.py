@@ -152,7 +152,7 @@ class Desk:
         return feedback.stored_cells(self.course, self.marks.assignment, self.hands[hand])
 
     def answer(self, hand: str, question: str) -> dict[str, str]:
-        """The student's work, the truth of their data, the output that stands just before it, and all earlier output."""
+        """The student's work, their data's truth, the output that stands just before it, and all earlier output."""
         cells = self._cells(hand)
         work, near, earlier, is_near = work_of(cells, question), list[Cell](), list[Cell](), True
         is_written = self.marks.questions[question].kind != "code"
