@@ -20,7 +20,7 @@ from course_lib.checks import CheckFailed
 
 SCRIPT, TRUTH = "hidden/draw.py", "hidden/truth.json"
 PRACTICE = "practice-"
-_VERSION = 1
+_SUFFIX, _VERSION = "-data.json", 1
 _FOR_PRACTICE = (
     "These are PRACTICE data, which anybody can get. If this assignment counts for a mark, "
     "use the students.zip that your instructor hands out, and not the website's."
@@ -86,18 +86,13 @@ class Edition:
         """What students get: all the tables, or this one alone."""
         chosen = [only] if only else [self[number] for number in range(self.size)]
         sets = {each.number: {"code": each.code, "table": each.table} for each in chosen}
-        return {_file_of(self.name): json.dumps({"version": _VERSION, "size": self.size, "sets": sets}).encode()}
+        return {self.name + _SUFFIX: json.dumps({"version": _VERSION, "size": self.size, "sets": sets}).encode()}
 
 
-def _file_of(name: str) -> str:
-    return f"{name}-data.json"
-
-
-def _mine(name: str, student_id: object) -> dict[str, str]:
-    path = Path(_file_of(name))
+def _mine(path: Path, student_id: object) -> dict[str, str]:
     if not path.is_file() and Path(SCRIPT).is_file() and not Path(TRUTH).is_file():
         # The author is running the solution.
-        _last_loaded[:] = [Edition(name, Path(SCRIPT).read_bytes()).of(student_id)]
+        _last_loaded[:] = [Edition(path.name.removesuffix(_SUFFIX), Path(SCRIPT).read_bytes()).of(student_id)]
         return vars(_last_loaded[0])
     try:
         stored = json.loads(path.read_bytes())
@@ -111,11 +106,14 @@ def _mine(name: str, student_id: object) -> dict[str, str]:
         ) from None
 
 
-def load(name: str, student_id: object, code: str, quiet: bool = False) -> pd.DataFrame:
-    """The table that this id picks. `code` must be that table's, so the notebook records which data it is about."""
+def load(file: str, student_id: object, code: str, quiet: bool = False) -> pd.DataFrame:
+    """The table that this id picks from the file `NAME-data.json`.
+
+    `code` must be that table's, so that the notebook records which data it is about.
+    """
     if not key_of(student_id):
         raise CheckFailed("Type your id between the quotes of STUDENT_ID, and run that cell and this one again.")
-    mine, code = _mine(name, student_id), str(code).strip().lower()
+    mine, code = _mine(Path(file), student_id), str(code).strip().lower()
     is_practice, line = mine["code"].startswith(PRACTICE), f'DATA_CODE = "{mine["code"]}"'
     if not code:
         raise CheckFailed(

@@ -50,6 +50,8 @@ class Report:
     file: str
     questions: list[Question]
     notes: list[str]
+    # With data of one's own, the truth that answers are judged by is not on the student's computer.
+    is_form_only: bool = False
 
     @property
     def earned(self) -> float:
@@ -60,13 +62,17 @@ class Report:
         return sum(question.points for question in self.questions if question.earned is not None)
 
     def _total(self) -> str:
-        return f"{self.file}: {self.earned:g} of {self.possible:g} automatic points"
+        scope = ", for the form of the answers only" * self.is_form_only
+        return f"{self.file}: {self.earned:g} of {self.possible:g} automatic points{scope}"
 
     def _caveat(self) -> str:
         marked = sum(question.points for question in self.questions) - self.possible
-        return "Grading also tries your functions on other data." + (
-            f" A person marks the other {marked:g} points." if marked else ""
+        more = (
+            "This is not your mark: only grading can tell whether the answers are right."
+            if self.is_form_only
+            else "Grading also tries your functions on other data."
         )
+        return more + (f" A person marks the other {marked:g} points." if marked else "")
 
     def __repr__(self) -> str:
         rows = (f"{row.result:>7}  {row.title}\n{indent(row.remark, ' ' * 9)}" for row in self.questions)
@@ -124,7 +130,8 @@ def check(path: Path, limits: Limits | None = None) -> Report:
             notes.append(f"A cell under “{part.heading}” failed. {failure}")
     if any(verdict.cause in ("ModuleNotFoundError", "FileNotFoundError") for verdict in scored.verdicts.values()):
         notes.append(_ONLY_THE_NOTEBOOK)
-    return Report(path.name, questions, notes + scored.repairs)
+    is_form_only = any("own_data.load(" in slot.released for slot in assignment.slots)
+    return Report(path.name, questions, notes + scored.repairs, is_form_only)
 
 
 def _original(path: Path, found: list[cells.Cell]) -> Assignment | None:

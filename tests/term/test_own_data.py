@@ -71,7 +71,7 @@ def lines(student, edition):
 @pytest.fixture
 def course(tmp_path):
     solution = "### BEGIN SOLUTION\n{}\n### END SOLUTION".format
-    setup = 'from course_lib import own_data\ndata = own_data.load("mean", STUDENT_ID, DATA_CODE)'
+    setup = 'from course_lib import own_data\ndata = own_data.load("mean-data.json", STUDENT_ID, DATA_CODE)'
     cells = [
         labelled(new_code_cell, "my-id", solution(lines("example", PRACTICE)), is_answer=True),
         labelled(new_code_cell, "setup", setup),
@@ -121,12 +121,10 @@ def test_only_the_instructors_zip_has_the_private_data_and_no_kit_has_a_truth(co
     for secret in (str(SEED), str(json.loads(PRIVATE[0].truth)["mean"]), "The true mean"):
         assert not any(secret.encode() in content for content in handed_out.values())
 
-    original = tmp_path / "work/.originals/mean"
-    original.mkdir(parents=True)
-    for name in ("mean.ipynb", "mean-data.json"):
-        (original / name).write_bytes(handed_out[name])
-    nbformat.write(work(course, "aa1"), tmp_path / "work/mean.ipynb")
-    assert report.check(tmp_path / "work/mean.ipynb").earned == 2
+    # A student's own check needs nothing but the tables beside the notebook.
+    (tmp_path / "mean-data.json").write_bytes(handed_out["mean-data.json"])
+    nbformat.write(work(course, "aa1"), tmp_path / "mean.ipynb")
+    assert "2 of 2 automatic points, for the form of the answers only" in str(report.check(tmp_path / "mean.ipynb"))
 
     course.hand_in("ann", work(course, "ann"))
     for seed in (SEED + 1, None):
@@ -239,7 +237,7 @@ def test_a_student_is_told_what_to_type(tmp_path, monkeypatch, kit, student, cod
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mean-data.json").write_bytes(kit.files()["mean-data.json"])
     with pytest.raises(CheckFailed) as failure:
-        own_data.load("mean", student, code)
+        own_data.load("mean-data.json", student, code)
     assert told in f"{failure.value} {failure.value.detail}"
 
 
