@@ -61,8 +61,10 @@ Write `plot_line(data)`. It draws the vintages as points, with the fitted line a
 %% code marked plot-line 3
 def plot_line(data):
     ### BEGIN SOLUTION
-    # Rubric: 2 points for the points and the fitted line;
+    # Rubric: 2 points for the points and the fitted line.
+    # If missed: The points or the line are missing or off: draw your fit's predictions over the vintages.
     # 1 point for axes that are labelled, with units.
+    # If missed: An axis lacks its label or its unit: the introduction says what each column measures.
     _, ax = plt.subplots()
     ax.scatter(data["AGST"], data["Price"])
     ax.plot(data["AGST"], lm("Price ~ AGST", data).predict(data))
@@ -84,8 +86,10 @@ association among 25 vintages, and does not show that the warmth is the cause.
 
 **Rubric**
 
-- 2 points: turns the slope into a factor or a percentage.
-- 1 point: says that it is an association.
+- 2 points: turns the slope into a factor or a percentage. Feedback: Well read. If missed: You do not say how the \
+price itself changes: see in the introduction what `Price` measures.
+- 1 point: says that it is an association. If missed: You do not say what the slope cannot show: think about how \
+these data came about.
 
 ### END SOLUTION
 %% markdown
