@@ -164,9 +164,9 @@ def how_many_to_prepare(rng: Generator) -> Number:
             (demand[-1 if short > over else 0], "That avoids the worse kind of miss, but pays too much for the other."),
         ],
         solution=f"Preparing too few leaves a positive residual, so this is the asymmetric loss with "
-        rf"$\tau = {short} / ({short} + {over}) = {tau:.2f}$. Raise the number until a share $\tau$ of the days, "
-        f"{num(9 * tau)} of the 9, lie below it. That happens as you pass day {best + 1} of the list, so the best "
-        f"number is {demand[best]}. It costs €{costs[best]} in all, against €{costs[best - 1]} for "
+        rf"$\tau = {short} / ({short} + {over}) = {tau:.2f}$. Take the smallest number that meets the demand on at "
+        rf"least a share $\tau$ of the days. That share is {num(9 * tau)} of the 9 days, so you need {best + 1} days, "
+        f"and the best number is {demand[best]}. It costs €{costs[best]} in all, against €{costs[best - 1]} for "
         f"{demand[best - 1]} and €{costs[best + 1]} for {demand[best + 1]}.",
     )
 

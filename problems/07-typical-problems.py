@@ -123,7 +123,9 @@ def one_more_row(rng: Generator) -> Choice:
         ),
         "You add the row A, and fit again. What happens?",
         answer=effects[case][0],
-        wrong=[(text, f"That is what a row does {where}.") for k, (text, where) in enumerate(effects) if k != case],
+        wrong=[
+            (text, f"For that, A would have to lie {where}.") for k, (text, where) in enumerate(effects) if k != case
+        ],
         solution=f"A lies {effects[case][1]}. {reason} {effects[case][0]}.",
     )
 

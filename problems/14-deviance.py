@@ -124,6 +124,7 @@ def one_step(rng: Generator) -> Number:
         f"A Poisson model with the log link has only an intercept. The made-up counts are {y[0]}, {y[1]}, {y[2]} and "
         f"{y[3]}, and the current guess at the intercept is {num(start, 1)}. IRLS regresses the working residuals "
         r"$(y_i - \mu_i) / \mu_i'$ on the model's columns, with the weights $(\mu_i')^2 / V(\mu_i)$. "
+        r"Here $\mu_i'$ is the slope of the mean against the linear predictor, and $V$ is the variance function. "
         "What is the intercept after one step?",
         answer=start + step,
         digits=2,
@@ -135,8 +136,8 @@ def one_step(rng: Generator) -> Number:
         ],
         solution=rf"Every row has $\mu = \mu' = e^{{{start}}} = {mu:.3f}$, so the weights are equal. A regression on a "
         f"column of ones then gives the mean working residual, ({num(y.mean())} − {num(mu, 3)}) / {num(mu, 3)} = "
-        f"{num(step, 3)}. The new intercept is {num(start + step)}. That is past the minimum, "
-        f"{num(np.log(y.mean()))}, and the next steps come back.",
+        f"{num(step, 3)}. The new intercept is {num(start + step)}. The step goes too far: the deviance is lowest "
+        f"at the log of the mean count, {num(np.log(y.mean()))}, and the next steps come back towards that.",
     )
 
 

@@ -145,6 +145,7 @@ def calibrated_and_useful(rng: Generator) -> Choice:
     return Choice(
         "Four models predict the same event. For each, the held-out rows are sorted by their predicted chance and "
         "cut into six equal groups. The plots compare each group's mean prediction with its observed share of events.",
+        "A model separates high risks from low ones if the event is far more common in some groups than in others.",
         Plot(*charts, alt=" ".join(f"Model {name}: {look}." for name, look in looks.items()), shows=shows),
         f"Which model {verdicts[asked]}?",
         answer=f"Model {right}",

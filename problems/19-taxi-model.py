@@ -118,17 +118,17 @@ def zone_or_curve(rng: Generator) -> Choice:
     chart.points(x[zone], y[zone], ORANGE, "Harbour", "triangle")
     side, speed = ("below", "quicker") if sign < 0 else ("above", "slower")
     look = (
-        f"the harbour's trips lie well {side} the other trips of the same length"
+        f"the harbour's trips lie well {side} the other trips of the same distance"
         if is_real
         else f"the long trips from all zones bend {side} the line of the short ones, and the harbour's lie among them"
     )
 
     def claim(direction: int, real: bool) -> str:
-        cause = "harbour trips differ from others of equal length" if real else "the model lacks a curve in distance"
+        cause = "harbour trips differ at the same distance" if real else "the model lacks a curve in distance"
         return f"{'Negative' if direction < 0 else 'Positive'}, mainly because {cause}"
 
     direction = f"The harbour's trips lie {side} a straight line through the other trips."
-    cause = f"Compare trips of equal length: {look}."
+    cause = f"Compare trips that go equally far: {look}."
     return Choice(
         "You fit `log_duration ~ log_distance + harbour` to these trips. The dummy is 1 for trips from the harbour.",
         Plot(

@@ -153,14 +153,15 @@ def how_cost_grows(rng: Generator) -> Choice:
     ]
     right = "ABCD"[order.index(power)]
     return Choice(
-        "A linear regression is streamed in chunks of a fixed number of rows.",
+        "A linear regression is streamed in chunks of a fixed number of rows. The plots show four ways in which a "
+        f"quantity could change with the total number of {across}. Each curve is scaled so that its top is at 100%.",
         Plot(
             *charts,
             alt=" ".join(f"Plot {name} {shapes[k]}." for name, k in zip("ABCD", order, strict=True)),
             shows={"four different curves": len({round(y[9]) for y in curves}) == 4},
             source="",
         ),
-        f"Which plot shows how {what} depends on the number of {across} in the whole fit, if all else stays the same?",
+        f"Which plot shows how {what} depends on the total number of {across}, if all else stays the same?",
         answer=f"Plot {right}",
         wrong=[
             (f"Plot {name}", f"That curve {shapes[k]}. {why}")

@@ -129,14 +129,14 @@ def where_overlap(rng: Generator) -> Choice:
         f"{band}: {kinds[j][0]} treated, {kinds[j][1]} untreated" for band, j in zip(bands, order, strict=True)
     )
     return Choice(
-        f"A study of {treatment} collected people in four age groups, with no lottery. The model "
-        f"`health ~ treat + age` gives one effect for all ages.",
+        f"A study of {treatment} has people from four ranges of age. No lottery decided who was treated. The model "
+        "`health ~ treat + age` fits two parallel lines, one for the treated and one for the untreated.",
         Plot(
             chart,
             alt=f"Health against age, in four clouds. {seen}.",
             shows={"the groups mix in one band": abs(inside[0].mean() - inside[1].mean()) < 2},
         ),
-        "For which ages does a comparison of the groups rely least on the model's straight lines?",
+        "At which ages can you compare treated with untreated people, and rely least on these lines?",
         answer=bands[right],
         wrong=[(band, kinds[j][2]) for band, j in zip(bands, order, strict=True) if j],
         solution=f"Only at {bands[right].lower()} are there both treated and untreated people. Elsewhere the fit "
@@ -172,7 +172,8 @@ def reading_placebo(rng: Generator) -> Choice:
         f"after, and, for the shops with old records, in the year before. The table shows the coefficient of the "
         f"treatment in each fit, with its 95% interval.",
         Printed(table, digits=1, source="Made-up results"),
-        "Suppose that any bias is alike in the two years. What does the placebo test say?",
+        "Suppose that any bias is alike in the two years. Call a bias large if it could explain half of the estimate "
+        "for the year after. What does the placebo test say?",
         answer=verdict,
         wrong=[
             (other, f"That needs an interval for `{y}_before` that {its_look}.")
