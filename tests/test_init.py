@@ -19,7 +19,9 @@ def test_the_copy_is_a_course_with_its_content_and_none_of_our_code(tmp_path, mo
     instructor_copy.write(copy)
     monkeypatch.chdir(copy / "book")
     assert find_root() == copy
-    assert [path.name for path in copy.rglob("*.py")] == ["nbgrader_config.py"]
+    # The problems, and an assignment's scripts, are content.
+    with_code = {path.relative_to(copy).parts[0] for path in copy.rglob("*.py")}
+    assert with_code == {"nbgrader_config.py", "problems", "solutions"}
     for folder in ("book", "solutions", "exercises", "docs"):
         assert read_tree(copy / folder) == read_tree(ROOT / folder) != {}
     instructor_copy.write(tmp_path / "other")
