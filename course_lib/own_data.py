@@ -10,13 +10,15 @@ import json
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from course_lib._files import digest
 from course_lib.checks import CheckFailed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SCRIPT, TRUTH = "hidden/draw.py", "hidden/truth.json"
 PRACTICE = "practice-"
@@ -106,7 +108,7 @@ def _mine(path: Path, student_id: object) -> dict[str, str]:
         ) from None
 
 
-def load(file: str, student_id: object, code: str, quiet: bool = False) -> pd.DataFrame:
+def load(file: str, student_id: object, code: str, quiet: bool = False) -> "pd.DataFrame":
     """The table that this id picks from the file `NAME-data.json`.
 
     `code` must be that table's, so that the notebook records which data it is about.
@@ -133,6 +135,8 @@ def load(file: str, student_id: object, code: str, quiet: bool = False) -> pd.Da
         raise CheckFailed("DATA_CODE is not the code of the data that your id picks in this kit.", why)
     if not quiet:
         print(f"Simulated data set {mine['code']}, for {student_id}." + f"\n{_FOR_PRACTICE}" * is_practice)
+    import pandas as pd  # Every `course grade` imports this module, and few need pandas.
+
     return pd.read_csv(io.StringIO(mine["table"]))
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import hashlib
 import secrets
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,13 +18,19 @@ from course_tools.project import Course, CourseError, read_stored, write_stored
 from course_tools.term import settings
 
 _VERSION = 1
-# Below this, a student could try every seed against the kit.
-_LEAST_SEED = 10**12
+# A student could try every seed below the first against the kit, and with a graphics card those below the second.
+_LEAST_SEED, _LONG_SEED = 10**8, 10**12
 _ID, _CODE = "STUDENT_ID", "DATA_CODE"
 
 
+@functools.cache
+def _stretched(seed: int) -> int:
+    """A long seed from a short one, by a hash that takes 64 MB of memory for each guess."""
+    return int.from_bytes(hashlib.scrypt(str(seed).encode(), salt=b"seed", n=2**16, r=8, p=1, maxmem=2**27, dklen=16))
+
+
 def how_to_seed() -> str:
-    return f"put `seed = {_LEAST_SEED + secrets.randbelow(2**62)}` at the top of {settings.FILE}"
+    return f"put `seed = {_LONG_SEED + secrets.randbelow(2**62)}` at the top of {settings.FILE}"
 
 
 @contextmanager
@@ -79,6 +86,8 @@ class Sets:
         self.is_private = self._seed is not None
         if self._seed is not None and self._seed < _LEAST_SEED:
             raise CourseError(f"Students could guess a seed as short as yours from {self._name}: {how_to_seed()}.")
+        if self._seed is not None and self._seed < _LONG_SEED:
+            self._seed = _stretched(self._seed)
 
     @classmethod
     def of(cls, course: Course, assignment: Assignment) -> "Sets | None":

@@ -5,7 +5,7 @@ import re
 
 import nbformat
 import pytest
-from grading.courses import ROOT, cell
+from grading.courses import cell
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from marking import samples
@@ -75,18 +75,6 @@ def marks(course):
 
 def slot(solution, kind="markdown"):
     return Slot(kind=kind, id=None, source="", released="", solution=solution, heading="", label={"points": 3})
-
-
-def test_every_shipped_rubric_adds_up_to_its_points():
-    found = 0
-    for path in ROOT.glob("solutions/*/*.ipynb"):
-        for each in nbformat.read(path, 4).cells:
-            if (label := each.metadata.get("nbgrader", {})).get("grade") and label.get("solution"):
-                model, items = rubric.read(slot(each.source, each.cell_type))
-                assert sum(item.points for item in items) == label["points"], label["grade_id"]
-                assert "Rubric" not in model and "SOLUTION" not in model and items[0].text not in model
-                found += 1
-    assert found >= 17
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from course_lib import own_data
 from course_lib._scoring import report
 from course_lib.checks import CheckFailed
-from course_tools import releasing
+from course_tools import drawing, releasing
 from course_tools.grading import batch
 from course_tools.grading.store.gradebook import Book
 from course_tools.marking.desk import Desk
@@ -203,6 +203,8 @@ def test_without_a_roster_an_id_that_two_have_used_is_shown_and_no_answer_can_re
 
 def test_a_seed_that_could_be_guessed_is_refused(course):
     set_seed(course, 582201934)
+    assert drawing.Sets(course.project, course.task).is_private
+    set_seed(course, 2027)
     with pytest.raises(CourseError, match=r"could guess .* put `seed = \d{13,}`"):
         release(course)
     assert not (course.root / "dist").exists()
