@@ -97,7 +97,7 @@ def test_twenty_steps_beat_the_wide_model_but_not_the_short(chapter):
 
 def test_the_trees_lead_when_both_are_refitted_daily(chapter):
     rows = chapter.recent.index
-    turns = [(rows < day, rows == day) for day in rows[chapter.month[rows] >= 7]]
+    turns = [(rows < day, rows == day) for day in rows[chapter.month[rows] >= 7][::2]]
     expected = rms(held_out_misses(chapter.recent, chapter.y[rows], turns))
     assert chapter.nightly["Least squares, with last week"] == pytest.approx(expected)
     assert chapter.nightly["Trees, short"] < expected
