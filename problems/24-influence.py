@@ -24,7 +24,7 @@ def which_measure(rng: Generator) -> Choice:
             f"whether the response of one {row} is further from the fit to the others than chance would explain",
             "The studentized residual is the miss of the fit without the row, divided by its standard error.",
         ),
-        "The Cook's distance": (
+        "Cook's distance": (
             f"how far all the fitted values would move if one {row} were left out",
             "Cook's distance measures how far the whole fit moves without a row. It joins residual and leverage.",
         ),
