@@ -54,7 +54,7 @@ from course_lib import datasets
 needs_parquet = {"car", "taxi_month", "taxi_sample", "simulate_taxi", "downloaded", "published"}
 print(sum(len(getattr(datasets, name)()) > 0 for name in set(datasets.__all__) - needs_parquet))
 """
-    assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").strip() == "14"
+    assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").strip() == "15"
 
 
 def test_unknown_published_model_lists_the_known():
