@@ -113,8 +113,8 @@ def against_stock(scratch: Path, size: int | None) -> None:
 
 def assignments(scratch: Path, size: int | None) -> None:
     size = size or 8
-    print(f"{size} submissions of each assignment, start-up and the solution's own run included")
-    for path in sorted(ROOT.glob("solutions/*/*.ipynb")):
+    print(f"{size} submissions of assignments 01 to 06, start-up and the solution's own run included")
+    for path in sorted(ROOT.glob("solutions/0[1-6]*/*.ipynb")):
         print(f"  {path.stem:16} {grade(scratch / path.stem, path.stem, size)[2]}", flush=True)
 
 
