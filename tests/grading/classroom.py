@@ -269,7 +269,7 @@ def write_zip(path, students, style):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for s in students:
             short = "".join(filter(str.isalnum, s.name.lower()))
-            named[f"{short if style == 'canvas' else s.name}_{s.number}"] = s
+            named[f"{short if style == 'canvas' else s.name.replace('<b>', '_b_')}_{s.number}"] = s
             for at, (file, content) in enumerate(s.files().items()):
                 if style == "canvas":
                     late = "LATE_" if s.number % 7 == 0 else ""
