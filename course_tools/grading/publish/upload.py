@@ -70,11 +70,9 @@ def fill(results: Results, platform: Platform, table: Table, wanted: str | None)
         capped
     )
     remarks += [f"These grades in the sheet change: {', '.join(changed)}."] * bool(changed)
-    cells = [
-        [cell if cell == "-" else tables.as_text(cell) for cell in row]
-        for row in platform.upload(table, column, grades)[1:]
-    ]
-    return Upload(table.encode([platform.upload(table, column, {})[0], *cells]), len(grades), dict(left_out), remarks)
+    header, *body = platform.upload(table, column, grades)
+    cells = [[cell if cell == "-" else tables.as_text(cell) for cell in row] for row in body]
+    return Upload(table.encode([header, *cells]), len(grades), dict(left_out), remarks)
 
 
 def _reason(result: Result | None, is_twice: bool, there: str, platform: Platform, has_roster: bool) -> str:

@@ -5,7 +5,16 @@ from pathlib import PurePosixPath
 
 from course_tools.term import dates
 from course_tools.term.person import Person
-from course_tools.term.platforms.common import Column, Download, HandIn, Placed, full_names, inner, read_number
+from course_tools.term.platforms.common import (
+    Column,
+    Download,
+    HandIn,
+    Placed,
+    first_matches,
+    full_names,
+    inner,
+    read_number,
+)
 from course_tools.term.tables import Table
 
 NAME, EXCUSED = "Brightspace", ""
@@ -19,12 +28,7 @@ _END = "End-of-Line Indicator"
 
 
 def place(download: Download, paths: dict[int, PurePosixPath]) -> dict[int, Placed]:
-    found = {}
-    for at, path in paths.items():
-        for depth, part in enumerate(path.parts):
-            if match := _FILE.fullmatch(part):
-                found[at] = match, path.parts[depth + 1 :]
-                break
+    found = first_matches(_FILE, paths)
     texts = sorted({match["time"] for match, _ in found.values()})
     times, placed = dict(zip(texts, dates.read_all(texts), strict=True)), {}
     for at, (match, below) in found.items():

@@ -63,6 +63,19 @@ class Column:
     maximum: float | None
 
 
+def first_matches(
+    pattern: re.Pattern[str], paths: dict[int, PurePosixPath]
+) -> dict[int, tuple[re.Match[str], tuple[str, ...]]]:
+    """For each path with a part that fits the pattern, the first such match and the parts below it."""
+    found = {}
+    for at, path in paths.items():
+        for depth, part in enumerate(path.parts):
+            if match := pattern.fullmatch(part):
+                found[at] = match, path.parts[depth + 1 :]
+                break
+    return found
+
+
 def inner(*parts: str) -> PurePosixPath:
     """A student's file would be hidden, and so passed over, if its own name started with a point."""
     return PurePosixPath(parts[0].lstrip("."), *parts[1:])

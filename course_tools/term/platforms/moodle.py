@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from course_tools.term import dates
 from course_tools.term.person import Person, words
-from course_tools.term.platforms.common import Column, Download, HandIn, Placed, inner, read_number
+from course_tools.term.platforms.common import Column, Download, HandIn, Placed, first_matches, inner, read_number
 from course_tools.term.tables import Table
 
 NAME, EXCUSED = "Moodle", ""
@@ -19,12 +19,7 @@ _NO_GROUP = re.compile(r"default|standa+rd|défaut|defecto|predefinito|padrão|n
 
 
 def place(download: Download, paths: dict[int, PurePosixPath]) -> dict[int, Placed]:
-    found = {}
-    for at, path in paths.items():
-        for depth, part in enumerate(path.parts):
-            if match := _FILE.fullmatch(part):
-                found[at] = match, path.parts[depth + 1 :]
-                break
+    found = first_matches(_FILE, paths)
     # In blind marking, everybody has the same name.
     ids, names = ({match[key] for match, _ in found.values()} for key in ("id", "name"))
     is_blind = len(names) == 1 and len(ids) > 2
