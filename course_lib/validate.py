@@ -17,12 +17,21 @@ from IPython.display import display
 
 SECONDS_TO_SAVE = 30
 
+# Presses Ctrl+S for the student, which any JupyterLab obeys, and never while a save of its own is under way.
 # The output is stored in the notebook, and the deadline keeps it from acting again when that is next opened.
 SAVE = """
-if (window.jupyterapp && Date.now() < {deadline}) setTimeout(() => {{
-  for (const tab of jupyterapp.shell.widgets("main")) if (tab.node.contains(element)) tab.context.save();
+if (Date.now() < {deadline} && window.courseSaved !== {deadline}) setTimeout(() => {{
+  const held = /Mac|iP/.test(navigator.platform) ? "metaKey" : "ctrlKey";
+  const key = {{ key: "s", code: "KeyS", keyCode: 83, [held]: true, bubbles: true, cancelable: true }};
+  document.body.dispatchEvent(new KeyboardEvent("keydown", key));
 }}, 200);
+window.courseSaved = {deadline};
 """
+IN_COLAB = (
+    "Colab does not let a notebook read itself, so it cannot be checked as a whole here.\n"
+    "Choose Runtime → Restart session and run all, and see that every check passes.\n"
+    "Then choose File → Download → Download .ipynb, and hand in that file."
+)
 
 
 def validate(name: str) -> None:
@@ -31,6 +40,9 @@ def validate(name: str) -> None:
     This acts only for a person who runs the cell in an editor. When a program runs the notebook (the grader,
     nbval, or this very function) it does nothing.
     """
+    if "google.colab" in sys.modules:
+        print(IN_COLAB)
+        return
     if not run_by_a_person():
         return
     from course_lib._scoring.report import NotAnAssignment, check

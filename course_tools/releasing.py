@@ -21,6 +21,7 @@ from course_tools.grading.run import sandbox
 from course_tools.grading.run.autograde import limits_of
 from course_tools.grading.run.confined import Confined
 from course_tools.project import Course, CourseError
+from course_tools.site.notebooks import export_notebooks
 from course_tools.student import bundle, exercises, requirements
 from course_tools.term import settings
 from course_tools.term.tables import number
@@ -41,7 +42,8 @@ def release(root: Path, report: Report) -> None:
         _prove_all(course, list(released), report)
         # exercises/, and so the site, keeps the practice data. Only this zip gets the class's own.
         drawn = {name: sets for name in released if (sets := drawing.Sets.of(course, solutions.load(course, name)))}
-        archive = bundle.students_zip(root, released | {name: released[name] | drawn[name].files for name in drawn})
+        private = released | {name: released[name] | drawn[name].files for name in drawn}
+        archive = bundle.students_zip(root, export_notebooks(root, list(released), report), private)
         exercises.write(root, released, {root / "dist" / "students.zip": archive})
         for sets in drawn.values():
             sets.note_release()

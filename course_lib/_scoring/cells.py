@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from course_lib._files import digest
+from course_lib.notebook.starting import is_start
 
 MAX_CELLS = 1000
 MAX_CELL_CHARACTERS = 1_000_000
@@ -40,7 +41,7 @@ class Cell:
 
 
 def parse(content: bytes) -> list[Cell]:
-    """The cells of a notebook that are not empty, or Ungradable with what the file is instead."""
+    """A notebook's cells, but for empty ones and that of `start`, or Ungradable with what the file is instead."""
     try:
         cells = [_cell(cell) for cell in json.loads(content)["cells"]]
     except (ValueError, RecursionError):
@@ -49,7 +50,7 @@ def parse(content: bytes) -> list[Cell]:
         raise Ungradable("is not a notebook") from None
     if len(cells) > MAX_CELLS or any(len(PASTED_PICTURE.sub("", cell.source)) > MAX_CELL_CHARACTERS for cell in cells):
         raise Ungradable(f"has over {MAX_CELLS} cells, or a cell of over {MAX_CELL_CHARACTERS:,} characters")
-    return [cell for cell in cells if cell.source.strip()]
+    return [cell for cell in cells if cell.source.strip() and not is_start(cell.source)]
 
 
 def text_of(value: str | list[str]) -> str:

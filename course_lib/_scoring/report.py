@@ -15,6 +15,7 @@ from course_lib._scoring.running.execution import Bench, Verdict
 from course_lib._scoring.running.limits import Limits
 from course_lib._scoring.running.processes import CannotRun, Processes
 from course_lib.checks.failure import NOT_ANSWERED
+from course_lib.notebook.starting import is_start
 
 # Where released assignments lie, each in a folder with its files: in a student's work/, and in a course.
 _RELEASES = (".originals", "exercises")
@@ -148,7 +149,7 @@ def _original(path: Path, found: list[cells.Cell]) -> Assignment | None:
 
 def _as_assignment(name: str, content: bytes, files: dict[str, bytes]) -> Assignment | None:
     try:
-        found = json.loads(content)["cells"]
+        found = [cell for cell in json.loads(content)["cells"] if not is_start("".join(cell["source"]))]
         return Assignment(name, slots_of(name, found, found, found), {}, files)
     except (ValueError, KeyError, TypeError, AttributeError):
         return None

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import fastparquet
 import pooch
-import pyarrow as pa
-import pyarrow.parquet as pq
 import requests
 
-from course_lib import taxi
 from course_lib._files import replacing
 from course_lib.datasets.store import folder, path_of
 
@@ -17,6 +15,7 @@ CAR_URL = (
 )
 CAR_SHA256 = "61c4a22488f41f66ee0176e32d58e584ee8a02731df34ef19e67ec34fdd68e40"
 TAXI_URL = "https://d37ci6vzurychx.cloudfront.net/trip-data/yellow_tripdata_{month}.parquet"
+TAXI_COLUMNS = ("tpep_pickup_datetime", "tpep_dropoff_datetime", "trip_distance", "PULocationID")
 BOOK_FILES = ("car", "2018-01")
 
 
@@ -70,15 +69,15 @@ def _fault(name: str, path: Path) -> str | None:
     """What is wrong with the file, if anything."""
     if name == "car":
         return None if pooch.file_hash(str(path)) == CAR_SHA256 else "does not have the expected checksum"
-    # The taxi files have no checksum and are sometimes issued again, so every page is decoded instead.
+    # The taxi files have no checksum and are sometimes issued again, so what the model needs is decoded instead.
     try:
         with path.open("rb") as stream:
-            file = pq.ParquetFile(stream)
-            if missing := [column for column in taxi.COLUMNS if column not in file.schema_arrow.names]:
+            file = fastparquet.ParquetFile(stream)
+            if missing := [column for column in TAXI_COLUMNS if column not in file.columns]:
                 return f"has no {', '.join(missing)}"
-            for _ in file.iter_batches():
-                pass
-    except (pa.ArrowException, OSError):
+            for column in TAXI_COLUMNS:
+                file.to_pandas([column])
+    except Exception:  # Its errors have no common class.
         return "is not a readable Parquet file"
     return None
 

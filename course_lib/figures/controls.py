@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from course_lib.figures import still
 from course_lib.figures.markup import Display, asset, caption, styled
 from course_lib.figures.panels import Panel
 
@@ -116,9 +117,13 @@ def interactive(draw: Callable[..., Frame], title: str, *, alt: str, **controls:
     packed = base64.b64encode(gzip.compress(data.encode(), mtime=0)).decode()
     if len(packed) > MAX_BYTES:
         raise ValueError(f"The figure takes {len(packed):,} bytes, over {MAX_BYTES:,}: use fewer values or points.")
+    first = draw(**{name: control.values[control.start] for name, control in controls.items()})
+    pictures = " ".join(still.picture(panel, 600 if len(first.panels) == 1 else 340) for panel in first.panels)
+    words = "".join(f"<br>{html.escape(line).replace('$', '<span>$</span>')}" for line in first.readout)
     body = (
         f'<figure class="course-figure course-interactive" data-lm-suppress-shortcuts="true" '
         f'data-frames="{packed}">{heading}'
+        f'<p class="course-still">{pictures}{words}<br><em>Run the cells down to this one to get the controls.</em></p>'
         f'<div class="course-panels course-picture" role="img" aria-label="{html.escape(alt)}"></div>'
         '<div class="course-legend"></div>'
         '<div class="course-readout" role="status"></div><form class="course-controls"></form>'

@@ -12,6 +12,12 @@ def lab(
         str | None,
         typer.Option(metavar="NAME", help="Only bring back the original of this notebook, and keep your copy."),
     ] = None,
+    update: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Only take this notebook's newest version, with your answers, and keep yours."
+        ),
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open a browser, or only print the address.")] = True,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The first port to try.")] = 8888,
 ) -> None:
@@ -19,18 +25,20 @@ def lab(
 
     They are copied to work/, where your changes are never overwritten.
     """
+    from course_tools.site.notebooks import export_notebooks
     from course_tools.student import bundle, exercises
     from course_tools.student.launcher import StartError
-    from course_tools.student.launcher.lab import prepare, serve
-    from course_tools.student.launcher.workspace import Workspace
+    from course_tools.student.launcher import lab as launcher
 
-    root = find_root()
-    work, originals = root / "work", bundle.originals_of(root, exercises.released(root))
-    if restore is not None:
+    root, python = find_root(), Path(sys.executable)
+    work, released = root / "work", exercises.released(root)
+    originals = bundle.originals_of(export_notebooks(root, list(released), print), released)
+    if name := restore or update:
         try:
-            print(Workspace(work).restore(restore, originals))
+            launcher.restore(work, name, originals, None if restore else python)
         except StartError as error:
             raise CourseError(str(error)) from None
-        return
-    prepare(work, originals, "course lab --restore")
-    raise typer.Exit(serve(Path(sys.executable), work, browser=browser, port=port))
+    launcher.prepare(work, originals, "course lab --")
+    if not name:
+        launcher.trust(python, work, originals)
+        raise typer.Exit(launcher.serve(python, work, browser=browser, port=port))

@@ -16,7 +16,7 @@ from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from course_lib._files import digest
 from course_tools.project import CourseError
-from course_tools.site import results, staging
+from course_tools.site import published, results, staging
 from course_tools.site.pages import GLOSSARY, WORK, Contents, Page, contents_of, read_contents
 
 
@@ -62,6 +62,7 @@ def _write_html(contents: Contents, source: Path, work: Path, html: Path) -> Non
         *(path.read_bytes() for path in [root / "_config.yml"] if path.is_file()),
         [page.text for page in contents.pages if page.name == GLOSSARY],
         contents.table,
+        [published.address(), published.colab_link("")],
         [page.title for page in contents.pages],
     )
     # Sphinx rewrites only the pages that changed, never removes one, and does not repeat a warning.

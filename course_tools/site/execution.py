@@ -1,5 +1,7 @@
 """Running a page: the outputs of its cells, and the values of the expressions in its prose."""
 
+import ast
+import json
 import os
 import re
 import sys
@@ -12,8 +14,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
+from course_lib.notebook.text import EVAL
 from course_tools.project import CourseError
-from course_tools.site.pages import EVAL, Page
+from course_tools.site.pages import Page
 
 CELL_SECONDS = 900
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
@@ -92,8 +95,10 @@ def _outputs(client: NotebookClient, index: int) -> list[NotebookNode]:
 
 
 def _values(client: NotebookClient, index: int) -> dict[str, str]:
-    """Evaluated as jupyterlab-myst does, so that the site and the notebook agree."""
-    expressions = {text: text for text in EVAL.findall(client.nb.cells[index].source)}
+    """Each expression's value, as `course_lib.notebook.prose` would show it."""
+    expressions = {
+        text: f"__import__('json').dumps(str(({text})))" for text in EVAL.findall(client.nb.cells[index].source)
+    }
     assert client.kc is not None
     reply = client.wait_for_reply(client.kc.execute("", silent=True, user_expressions=expressions))
     assert reply is not None
@@ -101,8 +106,8 @@ def _values(client: NotebookClient, index: int) -> dict[str, str]:
     for text, result in reply["content"]["user_expressions"].items():
         if result["status"] != "ok":
             raise _Fault(f"{{eval}}`{text}` raised {result['ename']}: {result['evalue']}")
-        value = result["data"]["text/plain"]
+        value = json.loads(ast.literal_eval(result["data"]["text/plain"]))
         if _UNFORMATTED.search(value):
             raise _Fault(f"{{eval}}`{text}` gives {value}; format it with num(), pct() or usd().")
-        values[text] = re.sub(r"""^(['"])(.*)\1$""", r"\2", value)
+        values[text] = value
     return values

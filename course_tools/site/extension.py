@@ -12,7 +12,7 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
 from sphinx.util.osutil import copyfile, relative_uri
 
-from course_tools.site import glossary, staging
+from course_tools.site import glossary, published, staging
 from course_tools.site.pages import GLOSSARY, WELCOME, WORK, read_contents
 
 STATIC = Path(__file__).parent / "static"
@@ -86,7 +86,8 @@ def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
     if title is None or app.env.docname == WELCOME or "kernelspec" not in app.env.metadata[app.env.docname]:
         return
     target = relative_uri(app.env.docname, f"notebooks/{PurePosixPath(app.env.docname).name}.ipynb")
-    link = f'<p class="course-download"><a href="{target}" download>Download this page as a notebook</a></p>'
+    link = f'<p class="course-download"><a href="{target}" download>Download this page as a notebook</a>'
+    link += f"{published.colab_link(f'chapters/{PurePosixPath(target).name}')}</p>"
     title.parent.insert(title.parent.index(title) + 1, nodes.raw("", link, format="html"))
 
 

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from urllib.parse import quote
 
 _DIRECTIVE = re.compile(r"^```\{glossary\}\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 _ENTRY = re.compile(r"^(\w.*)\n((?: +.*\n)+)", re.MULTILINE)
@@ -13,6 +14,12 @@ def as_headings(text: str) -> str:
         lambda found: "\n".join(f"### {term}\n\n{textwrap.dedent(body)}" for term, body in _ENTRY.findall(found[1])),
         text,
     )
+
+
+def anchors(text: str) -> dict[str, str]:
+    """Where JupyterLab finds each of those headings, by its term in lower case."""
+    terms = (term.strip() for term, _ in _ENTRY.findall("".join(_DIRECTIVE.findall(text))))
+    return {term.lower(): quote(term.replace(" ", "-")) for term in terms}
 
 
 def tooltips(text: str) -> dict[str, str]:

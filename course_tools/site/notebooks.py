@@ -1,25 +1,21 @@
-"""The chapters as notebooks for JupyterLab: the site's downloads, `course lab` and students.zip alike."""
+"""The chapters as notebooks with their outputs: the site's downloads, `course lab` and students.zip alike."""
 
 import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import nbformat
-from nbformat import NotebookNode
+from filelock import FileLock
 
-from course_tools.site import glossary, problems
-from course_tools.site.pages import EVAL, GLOSSARY, PENDING, WELCOME, WORK, Page, read_contents
+from course_lib.notebook import plain
+from course_lib.notebook.solutions import folded
+from course_tools.site import glossary, problems, results
+from course_tools.site.execution import steps
+from course_tools.site.pages import GLOSSARY, WELCOME, WORK, Page, read_contents
 
 _TERM = re.compile(r"\{term\}`(?P<words>[^`<]+?)(?:\s*<(?P<term>[^`>]+)>)?`")
-_FOLDED = {"hide-input", "remove-input", "hide-cell", "remove-cell", "solution"}
-# Running a cell reveals its output, even a folded one's. This hides a solution's for as long as its code is folded.
-_HIDE_OUTPUT = (
-    'display({"text/html": "<style class=course-solution>'
-    '.jp-Cell:has(.jp-InputPlaceholder) .jp-OutputArea:has(.course-solution) {display: none}</style>"}, raw=True)'
-)
-_RUN_FIRST = (
-    f"*Choose **Run → Run All Cells** first: that draws the figures and fills in each “{PENDING}”. "
-    "If one is left, click its text and press Shift+Enter.*"
-)
+_FOLDED = {"hide-input", "remove-input", "hide-cell", "remove-cell"}
 
 
 def exported_pages(pages: list[Page]) -> list[Page]:
@@ -33,36 +29,60 @@ def exported_pages(pages: list[Page]) -> list[Page]:
     ]
 
 
-def export_notebooks(root: Path, assignments: list[str] | None = None) -> dict[str, str]:
-    """File names and JSON of unexecuted notebooks, which link to each other in one folder."""
-    pages = exported_pages(read_contents(root).pages)
-    bank = problems.gather(root, pages, root / "_build" / WORK)
-    return {page.notebook_name: export_notebook(page, pages, bank.get(page), assignments) for page in pages}
+def export_notebooks(
+    root: Path, assignments: list[str] | None = None, report: Callable[[str], None] = lambda _: None
+) -> dict[str, bytes]:
+    """Notebooks by file name, which link to each other in one folder. Chapters that no build has run are run."""
+    pages, work = exported_pages(read_contents(root).pages), root / "_build" / WORK
+    work.mkdir(parents=True, exist_ok=True)
+    with FileLock(work / "lock"):
+        runnable = [page for page in pages if page.has_code and not results.obstacle(page)]
+        computed, bank = results.gather(runnable, work / "results", report), problems.gather(root, pages, work)
+    return export(pages, computed, bank, assignments)
 
 
-def export_notebook(
-    page: Page, neighbours: list[Page], bank: problems.Drawn | None, assignments: list[str] | None = None
-) -> str:
-    """It links to these assignments, which by default are those in exercises/."""
-    if assignments is None:
-        assignments = sorted(folder.name for folder in (page.root / "exercises").glob("*/"))
-    notebook = page.notebook()
-    notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
-    if bank:
-        problems.insert(notebook, problems.for_notebook(bank))
-    tooltips = glossary.tooltips("".join(other.text for other in neighbours if other.name == GLOSSARY))
-    cells = [nbformat.v4.new_markdown_cell(_RUN_FIRST, id="run-first")] if page.has_code else []
-    for number, cell in enumerate(notebook.cells):
-        if cell.cell_type == "markdown":
-            text = glossary.as_headings(cell.source)
-            cell.source = _link_terms(_link_pages(text, page, neighbours, assignments), tooltips)
-            if EVAL.search(cell.source):
-                cells.append(_values_cell(cell, f"_text_{number}"))
-        elif _FOLDED.intersection(cell.metadata.get("tags", [])):
-            _fold(cell)
-        cells.append(cell)
-    notebook.cells = cells
-    return nbformat.writes(nbformat.from_dict(notebook)) + "\n"
+def export(
+    pages: list[Page],
+    computed: Mapping[Page, list[Any]],
+    bank: Mapping[Page, problems.Drawn],
+    assignments: list[str] | None = None,
+) -> dict[str, bytes]:
+    """They link to these assignments, which by default are those in exercises/."""
+    entries = "".join(page.text for page in pages if page.name == GLOSSARY)
+    tooltips, anchors, files = glossary.tooltips(entries), glossary.anchors(entries), {}
+    for page in pages:
+        if assignments is None:
+            assignments = sorted(folder.name for folder in (page.root / "exercises").glob("*/"))
+        notebook = page.notebook()
+        notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
+        found = {notebook.cells[at].id: result for (at, _), result in zip(steps(notebook), computed.get(page, ()))}  # noqa: B905
+        if page in bank:
+            problems.insert(notebook, problems.for_notebook(bank[page]))
+        cells: list[plain.Cell] = []
+        for cell in notebook.cells:
+            if cell.cell_type == "markdown":
+                text = _link_pages(glossary.as_headings(cell.source), page, pages, assignments)
+                values = found.get(cell.id.removesuffix("-first"), {})
+                cells += plain.text_cells(_link_terms(text, tooltips, anchors), cell.id, values)
+            else:
+                cells.append(_with_outputs(cell, found[cell.id]) if cell.id in found else _with_outputs(cell, None))
+        notebook.cells = cells
+        files[page.notebook_name] = f"{nbformat.v4.writes(nbformat.from_dict(notebook))}\n".encode()
+    return files
+
+
+def _with_outputs(cell: plain.Cell, outputs: list[dict[str, Any]] | None) -> plain.Cell:
+    """No output has a count, since nothing has run in the reader's kernel."""
+    if outputs is not None:
+        shown = {"output_type": "display_data", "metadata": {}}
+        cell = cell | {"outputs": [shown | {"data": each["data"]} if "data" in each else each for each in outputs]}
+    tags = cell["metadata"].get("tags", [])
+    if "solution" in tags:
+        data = [each.get("data") or {"text/plain": each.get("text") or each["evalue"]} for each in cell["outputs"]]
+        source = f"from course_lib.notebook import fold_output\n\nfold_output()\n\n{cell['source']}"
+        hidden = plain.code_cell(source, cell["id"], *[folded(data)] * bool(data))
+        return plain.folded(hidden | {"metadata": cell["metadata"]}, "The solution's code")
+    return plain.folded(cell, "Code") if _FOLDED.intersection(tags) else cell
 
 
 def _link_pages(text: str, page: Page, neighbours: list[Page], assignments: list[str]) -> str:
@@ -79,37 +99,10 @@ def _link_pages(text: str, page: Page, neighbours: list[Page], assignments: list
     return page.relink(text, link)
 
 
-def _link_terms(text: str, tooltips: dict[str, str]) -> str:
-    """jupyterlab-myst ignores a link's anchor and title, so the definition rides on an abbreviation."""
-
+def _link_terms(text: str, tooltips: dict[str, str], anchors: dict[str, str]) -> str:
     def link(match: re.Match[str]) -> str:
-        tooltip = tooltips.get(" ".join((match["term"] or match["words"]).lower().split()))
-        return f"[{{abbr}}`{match['words']} ({tooltip})`](glossary.ipynb)" if tooltip else match["words"]
+        term = " ".join((match["term"] or match["words"]).lower().split())
+        tooltip = tooltips.get(term, "").replace('"', "&quot;")
+        return f'[{match["words"]}](glossary.ipynb#{anchors[term]} "{tooltip}")' if term in anchors else match["words"]
 
     return _TERM.sub(link, text)
-
-
-def _values_cell(text: NotebookNode, name: str) -> NotebookNode:
-    """A folded cell that computes the text's expressions into a list, from which the text is made to read.
-
-    Run All evaluates the text after the last code cell, by when a name may have been used again.
-    """
-    expressions = list(dict.fromkeys(EVAL.findall(text.source)))
-    text.source = EVAL.sub(lambda match: f"{{eval}}`{name}[{expressions.index(match[1])}]`", text.source)
-    # Without a stored result, it would show an expression's code until the cell is run.
-    pending = {"status": "ok", "data": {"text/plain": PENDING}, "metadata": {}}
-    text.metadata["user_expressions"] = [
-        {"expression": expression, "result": pending} for expression in EVAL.findall(text.source)
-    ]
-    items = "".join(f"    {expression},\n" for expression in expressions)
-    source = f"# Numbers for the text below\n{name} = [\n{items}]"
-    return nbformat.v4.new_code_cell(source, id=f"{text.id}-values", metadata={"jupyter": {"source_hidden": True}})
-
-
-def _fold(cell: NotebookNode) -> None:
-    cell.metadata["jupyter"] = {"source_hidden": True}
-    # JupyterLab shows the first line of a folded cell.
-    if "solution" in cell.metadata["tags"]:
-        cell.source = f"# The solution: click to unfold\n{_HIDE_OUTPUT}\n{cell.source}"
-    elif not cell.source.startswith("#"):
-        cell.source = f"# Click to unfold the code\n{cell.source}"

@@ -17,8 +17,6 @@ from course_tools.project import CourseError
 WORK = ".course"  # beside the built site: the staged pages, and the caches
 WELCOME = "index"
 GLOSSARY = "reference/glossary"
-EVAL = re.compile(r"\{eval\}`([^`]+)`")
-PENDING = "…"
 _LINK = re.compile(r"\[(?P<text>[^\[\]]*)\]\((?P<target>[^\s():#]+\.md)(?P<anchor>#[^\s()]*)?\)")
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypedDict
 
-from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_markdown_cell
+from nbformat import NotebookNode, from_dict
+from nbformat.v4 import new_markdown_cell
 
 import course_lib
 from course_lib._files import digest
 from course_lib.figures.markup import styled
-from course_lib.problems.practice import pack
+from course_lib.notebook import plain
+from course_lib.problems.practice import Problems, pack
 from course_tools.bank import markup, practice
 from course_tools.bank.chapters import Chapter, read_chapters
 from course_tools.site.pages import Page
@@ -113,22 +114,20 @@ def for_site(drawn: Drawn) -> NotebookNode:
 
 def for_notebook(drawn: Drawn) -> list[NotebookNode]:
     opening = (
-        "Run a problem's cell to see its question. Then type your answer between the quotes, and run the cell again. "
+        "Run the folded cell below. Then type your answer between the quotes in a problem's cell, and run that. "
         "A number may have a decimal point or a comma. Change `variant` to get another question of the same kind."
     )
-    # "@title" and cellView fold the cell in Colab, and source_hidden does so in JupyterLab and VS Code.
-    loader = (
-        "# @title Run this cell first: it loads the problems\n"
-        f'from course_lib.problems.practice import Problems\n\nproblem_set = Problems("{drawn["notebook"]}")'
-    )
+    loader = f'from course_lib.problems.practice import Problems\n\nproblem_set = Problems("{drawn["notebook"]}")'
     cells = [
         new_markdown_cell(f"## Problems\n\n{opening}", id="problems"),
-        new_code_cell(loader, id="problems-data", metadata={"jupyter": {"source_hidden": True}, "cellView": "form"}),
+        from_dict(plain.folded(plain.code_cell(loader, "problems-data"), "Run this cell to load the problems")),
     ]
+    problem_set = Problems(drawn["notebook"])
     for number, (title, level, kind) in enumerate(drawn["problems"], 1):
         answer = '"""\n\n"""' if kind == "written" else '""'
+        ask, shown = f"problem_set.ask({number}, variant=1, answer={answer})", problem_set.ask(number)
         cells += [
             new_markdown_cell(f"### {number}. {title} ({level})", id=f"problem-{number}-title"),
-            new_code_cell(f"problem_set.ask({number}, variant=1, answer={answer})", id=f"problem-{number}"),
+            from_dict(plain.code_cell(ask, f"problem-{number}", {"text/html": shown.html, "text/plain": shown.text})),
         ]
     return cells

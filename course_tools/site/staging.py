@@ -9,10 +9,11 @@ from typing import Any
 import nbformat
 
 from course_lib._files import write
-from course_tools.site import problems
+from course_lib.notebook.text import EVAL, PENDING
+from course_tools.site import problems, published
 from course_tools.site.execution import steps
-from course_tools.site.notebooks import export_notebook, exported_pages
-from course_tools.site.pages import EVAL, PENDING, Contents, Page, require_files
+from course_tools.site.notebooks import export, exported_pages
+from course_tools.site.pages import Contents, Page, require_files
 from course_tools.site.results import gather, obstacle
 
 
@@ -47,9 +48,8 @@ def stage(contents: Contents, work: Path, preview: bool = False, report: Callabl
     # Pages may use pictures beside them and the released assignments. Sphinx never sees solutions/.
     for file in [*root.glob("book/**/*.png"), *root.glob("book/**/*.svg"), *root.glob("exercises/*/*.ipynb")]:
         files[file.relative_to(root).as_posix()] = file.read_bytes()
-    exported = exported_pages(contents.pages)
-    for page in exported:
-        files[f"notebooks/{page.notebook_name}"] = export_notebook(page, exported, bank.get(page)).encode()
+    for name, content in export(exported_pages(contents.pages), computed, bank).items():
+        files[f"notebooks/{name}"] = published.with_start(content, published.address())
     mirror(files, work / "source")
     return work / "source" / "book"
 

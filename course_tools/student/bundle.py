@@ -1,16 +1,13 @@
 """What a student is given: the notebooks of work/, and students.zip around them."""
 
 import hashlib
-import io
-import zipfile
 from pathlib import Path
 
-import course_lib
 from course_lib._files import read_tree
 from course_lib._scoring.cells import CHAPTER_LINK
 from course_tools.project import CourseError
-from course_tools.site.notebooks import export_notebooks
-from course_tools.student import requirements
+from course_tools.site.published import with_start
+from course_tools.student import requirements, wheel
 from course_tools.student.exercises import Release
 from course_tools.student.launcher.commands import ORIGINALS
 from course_tools.student.launcher.workspace import FILES
@@ -19,10 +16,10 @@ FOLDER = "linear-models"
 HERE = Path(__file__).parent
 
 
-def originals_of(root: Path, release: Release) -> dict[str, bytes]:
-    """The chapters, these assignments and their files, as a Workspace takes them."""
+def originals_of(chapters: dict[str, bytes], release: Release) -> dict[str, bytes]:
+    """These chapters, these assignments and their files, as a Workspace takes them."""
     refuse_clashes(release)
-    found = {f"chapters/{name}": text.encode() for name, text in export_notebooks(root, list(release)).items()}
+    found = {f"chapters/{name}": with_start(content) for name, content in chapters.items()}
 
     def linked(content: bytes) -> bytes:
         """A link to a chapter that the instructor has dropped becomes plain words."""
@@ -32,7 +29,7 @@ def originals_of(root: Path, release: Release) -> dict[str, bytes]:
 
     for name, files in release.items():
         found |= {f"{FILES}/{name}/{file}": content for file, content in files.items()}
-        found[f"assignments/{name}.ipynb"] = linked(found.pop(f"{FILES}/{name}/{name}.ipynb"))
+        found[f"assignments/{name}.ipynb"] = with_start(linked(found.pop(f"{FILES}/{name}/{name}.ipynb")))
     return found
 
 
@@ -49,22 +46,15 @@ def refuse_clashes(release: Release) -> None:
                 )
 
 
-def students_zip(root: Path, release: Release) -> bytes:
+def students_zip(root: Path, chapters: dict[str, bytes], release: Release) -> bytes:
     """The archive. The same course gives the same bytes."""
-    originals = originals_of(root, release)
-    trees = {"": HERE / "kit", "launcher/": HERE / "launcher", "course_lib/": Path(course_lib.__file__).parent}
+    originals = originals_of(chapters, release)
+    trees = {"": HERE / "kit", "launcher/": HERE / "launcher"}
     files = {prefix + name: content for prefix, folder in trees.items() for name, content in read_tree(folder).items()}
-    files |= requirements.files(root)
+    files |= wheel.library() | {wheel.name(): wheel.build()} | requirements.files(root)
     # Each edition keeps its notebooks in a folder of its own. So a newer zip overwrites no notebook at all,
     # not even one that a student opened there by mistake and worked in.
     edition = hashlib.sha256(repr(sorted((files | originals).items())).encode()).hexdigest()[:8]
     files[ORIGINALS] = f"originals/{edition}\n".encode()
     files |= {f"originals/{edition}/{name}": content for name, content in originals.items()}
-
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in sorted(files.items()):
-            entry = zipfile.ZipInfo(f"{FOLDER}/{name}", date_time=(2000, 1, 1, 0, 0, 0))
-            entry.create_system, entry.external_attr = 3, 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+    return wheel.zipped({f"{FOLDER}/{name}": content for name, content in sorted(files.items())})

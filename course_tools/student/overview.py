@@ -10,6 +10,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from course_lib._scoring.cells import CHAPTER_LINK
+from course_tools.site.published import colab_link
 
 HEADING = re.compile(r"^#+ +(.+)$", re.MULTILINE)
 QUESTION = re.compile(r"^#+ +Question .+?[.:] (.+)$", re.MULTILINE)
@@ -44,7 +45,7 @@ class Overview:
         facts = {
             "Chapters": " · ".join(chapters[page] for page in sorted(chapters)),
             "Points": self._points(),
-            "Download": " · ".join(links),
+            "Download": " · ".join(links) + colab_link(f"assignments/{self.name}.ipynb"),
         }
         return "\n\n".join(
             [

@@ -9,8 +9,9 @@ from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name as canonical
 
+from course_lib.notebook.starting import LATER
 from course_tools.project import SHIPPED, CourseError
-from course_tools.student.launcher.commands import LARGE_DATA_REQUIREMENTS, REQUIREMENTS
+from course_tools.student.launcher import environment
 from course_tools.term import settings
 
 # A pin, and below it the indented comment in which the compiler lists the packages that need it.
@@ -18,7 +19,7 @@ PIN = re.compile(r"^(?P<line>(?P<name>[\w.-]+)==.*)\n(?P<via>(?:[ \t]+#.*\n)*)",
 
 
 def files(root: Path) -> dict[str, bytes]:
-    """The two requirements files of students.zip, by name."""
+    """The requirements files of students.zip, by name."""
     pins = list(PIN.finditer((SHIPPED / "requirements.txt").read_text(encoding="utf-8") + "\n"))
     if not all(pin["via"] for pin in pins):
         raise CourseError(
@@ -26,19 +27,19 @@ def files(root: Path) -> dict[str, bytes]:
             "compile it again from pyproject.toml, with its `# via` comments."
         )
     ours = tomllib.loads((SHIPPED / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["course"]
-    basic = _closure(ours["student-packages"], pins)
+    basic = _closure(ours["library-packages"] + ours["student-packages"], pins)
     added = _as_installed(settings.read(root).student_packages, basic)
-    large = _closure(ours["student-large-data-packages"], pins) - basic - added.keys()
 
     def file(purpose: str, names: set[str], *more: str) -> bytes:
         lines = [f"# {purpose}", *(pin["line"] for pin in pins if pin["name"] in names), *more]
         return "".join(f"{line}\n" for line in lines).encode()
 
-    return {
-        REQUIREMENTS: file(
-            "What the chapters and assignments need. `python start.py` installs it.", basic, *added.values()
-        ),
-        LARGE_DATA_REQUIREMENTS: file("For Part IV. `python start.py large-data` adds it.", large),
+    first = file("What `python start.py` installs at first.", basic, *added.values())
+    return {environment.REQUIREMENTS: first} | {
+        environment.LATER.format(module): file(
+            f"Installed when a notebook first imports {module}.", _closure(packages, pins) - basic - added.keys()
+        )
+        for module, packages in LATER.items()
     }
 
 
@@ -74,8 +75,8 @@ def _closure(packages: list[str], pins: list[re.Match[str]]) -> set[str]:
     names = set(packages)
     if unpinned := names - {pin["name"] for pin in pins}:
         raise CourseError(
-            f"requirements.txt has no pin for {', '.join(sorted(unpinned))}, which [tool.course] in "
-            "pyproject.toml gives to students: add it to the dependencies and compile the pins again."
+            f"requirements.txt has no pin for {', '.join(sorted(unpinned))}, which students get: "
+            "add it to the dependencies and compile the pins again."
         )
     while more := {pin["name"] for pin in pins if names.intersection(pin["via"].split())} - names:
         names |= more

@@ -3,6 +3,7 @@ document.querySelectorAll(".course-interactive[data-frames]").forEach(async (fig
   const SPAN = 1000;
   const bytes = Uint8Array.from(atob(figure.dataset.frames), (c) => c.charCodeAt(0));
   delete figure.dataset.frames; // Every figure brings this script, and must be set up only once.
+  figure.querySelector(".course-still").remove();
   const unzipped = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   const { controls, frames, pool } = await new Response(unzipped).json();
   const [panels, legend, readout, form] = ["panels", "legend", "readout", "controls"].map((part) =>

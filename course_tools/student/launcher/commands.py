@@ -1,19 +1,21 @@
 """The commands of start.py."""
 
 import argparse
+import json
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from course_lib._files import read_tree
+from course_lib.notebook.starting import LATER, needed
 
 from . import StartError, environment, lab
-from .workspace import Workspace
 
 ORIGINALS = "launcher/originals.txt"
-REQUIREMENTS = "requirements.txt"
-LARGE_DATA_REQUIREMENTS = "requirements-large-data.txt"
+LARGE_DATA = ["polars", "dask", "h2o"]
+COMMAND = "python start.py "
 
 
 def main(folder: Path) -> None:
@@ -36,35 +38,57 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("name", help="such as 01-wine, or the path of a notebook")
     restore = commands.add_parser("restore", help="bring back the original of a notebook, and keep yours")
     restore.add_argument("name", help="such as 01-wine")
+    update = commands.add_parser("update", help="take a notebook's newest version, with your answers, and keep yours")
+    update.add_argument("name", help="such as 01-wine")
     data = commands.add_parser("data", help="download the real car insurance and taxi data")
     data.add_argument("names", nargs="*", help="car, or a taxi month such as 2018-01")
-    commands.add_parser("large-data", help="install Dask and H2O, for the chapters on large data")
+    commands.add_parser("large-data", help="install the packages of Part IV now, and not when a chapter needs them")
+    add = commands.add_parser("add", help="install these of the later packages now, or all of them")
+    add.add_argument("modules", nargs="*", metavar="MODULE", type=_later, help=", ".join(LATER))
     return parser
 
 
+def _later(module: str) -> str:
+    if module not in LATER:
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(LATER)}")
+    return module
+
+
 def _run(folder: Path, arguments: argparse.Namespace) -> int:
-    work = folder / "work"
-    source = folder / (folder / ORIGINALS).read_text(encoding="utf-8").strip()
-    originals = read_tree(source)
-    if not originals:
-        raise StartError("The course's own notebooks are gone from this folder: unzip the course here again.")
-    if arguments.command == "restore":
-        print(Workspace(work).restore(arguments.name, originals))
+    if arguments.command in ("add", "large-data"):
+        modules = LARGE_DATA if arguments.command == "large-data" else arguments.modules or list(LATER)
+        environment.ensure(folder, modules)
+        if "h2o" in modules and shutil.which("java") is None:
+            print("H2O also needs Java, which was not found: install it from https://adoptium.net.")
         return 0
 
-    extra = [LARGE_DATA_REQUIREMENTS] if arguments.command == "large-data" else []
-    python = environment.ensure(folder, [REQUIREMENTS, *extra])
-    lab.prepare(work, originals, "python start.py restore")
+    work = folder / "work"
+    originals = read_tree(folder / (folder / ORIGINALS).read_text(encoding="utf-8").strip())
+    if not originals:
+        raise StartError("The course's own notebooks are gone from this folder: unzip the course here again.")
+    if arguments.command in ("restore", "update"):
+        lab.restore(
+            work, arguments.name, originals, environment.ensure(folder) if arguments.command == "update" else None
+        )
+        lab.prepare(work, originals, COMMAND)
+        return 0
+
+    python = environment.ensure(folder)
+    lab.prepare(work, originals, COMMAND)
     match arguments.command:
-        case "large-data":
-            print("Dask and H2O are installed. Restart the kernel of any notebook that is open.")
-            if shutil.which("java") is None:
-                print("H2O also needs Java, which was not found: install it from https://adoptium.net.")
-            return 0
         case "data":
             return subprocess.run([python, "-m", "course_lib.datasets", *arguments.names]).returncode
         case "check":
             named = work / "assignments" / f"{Path(arguments.name).stem}.ipynb"
-            notebook = arguments.name if Path(arguments.name).is_file() else named
+            notebook = Path(arguments.name) if Path(arguments.name).is_file() else named
+            environment.ensure(folder, _needed_by(notebook))
             return subprocess.run([python, "-m", "course_lib.validate", notebook]).returncode
+    lab.trust(python, work, originals)
     return lab.serve(python, work, browser=not arguments.no_browser, port=arguments.port)
+
+
+def _needed_by(notebook: Path) -> list[str]:
+    with suppress(OSError, ValueError, KeyError, TypeError):  # The check will say what is wrong with the file.
+        cells = json.loads(notebook.read_bytes())["cells"]
+        return needed("\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"))
+    return []

@@ -9,10 +9,10 @@ from urllib.parse import quote
 PAGE = """\
 # Linear models
 
-{news}
+A chapter opens ready to read. To try things, press **Shift+Enter** from its top: change any code on the way, and the
+numbers and figures below it follow.
 
-Open a chapter and choose **Run → Run All Cells**: its figures, its quiz and the numbers in its text are
-computed on your machine. Change any cell and run it again with **Shift+Enter**.
+{news}
 
 ## Chapters
 
@@ -27,31 +27,37 @@ your points. Hand in the notebook itself, from the folder `work/assignments`.
 
 ## If a notebook is broken
 
-Run `{restore} NAME`, where NAME is the notebook's file name. The original comes back, and your copy is kept
+Close it, and run `{command}restore NAME`, where NAME is its file name. The original comes back, and your copy is kept
 beside it.
 """
 
 
-def news(old: str, new: str) -> str:
-    return (
-        f"The course has a newer version of {old}. Your copy holds your work, so it was left as it is. "
-        f"To use the new one, copy your work into {new}."
-    )
+def news(names: list[str], command: str) -> list[str]:
+    """Lines of Markdown that read well in a terminal too."""
+    if not names:
+        return []
+    return [
+        "You have worked in these files, so they were left as they are. The course has a newer version of each.",
+        "To take one, close it and run its command. An assignment keeps your answers, and your old copy is kept too.",
+        "",
+        *(f"- `{command}update {_word(Path(name).name.removesuffix('.ipynb'))}`" for name in names),
+    ]
 
 
-def page(originals: Mapping[str, bytes], new_versions: Mapping[str, str], restore: str) -> bytes:
+def _word(name: str) -> str:
+    return name if re.fullmatch(r"[\w.-]+", name) else f'"{name}"'
+
+
+def page(originals: Mapping[str, bytes], behind: list[str], command: str) -> bytes:
     def listing(folder: str) -> str:
         names = (name for name in originals if name.startswith(f"{folder}/") and name.endswith(".ipynb"))
         return "\n".join(f"- {_link(_title(name, originals[name]), name)}" for name in names)
 
-    warnings = (
-        f":::{{warning}} Updated\n{news(_link(old, old), _link(new, new))}\n:::" for old, new in new_versions.items()
-    )
     return PAGE.format(
-        news="\n\n".join(warnings),
+        news="\n".join(["## Newer versions", "", *news(behind, command)]) if behind else "",
         chapters=listing("chapters"),
         assignments=listing("assignments"),
-        restore=restore,
+        command=command,
     ).encode()
 
 

@@ -1,15 +1,21 @@
 """The virtual environment beside start.py. With it, nothing is ever installed into the system's Python."""
 
-import hashlib
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
+
+from course_lib._files import write
 
 from . import StartError
 
+# The pinned packages of the first start, and a file of them for each module that is added later.
+REQUIREMENTS = "requirements.txt"
+LATER = "launcher/later/{}.txt"
+RECEIPT_VERSION = 2
 SECONDS_PER_DOT = 3
 
 # A relative path, so that the folder can be moved, and so that no accent in its name has to be encoded.
@@ -21,65 +27,67 @@ folder = os.path.relpath(os.path.dirname(sys.prefix), packages)
 """
 
 
-def ensure(folder: Path, requirements: list[str]) -> Path:
-    """Install whichever of these requirements files is new or changed, and give the environment's Python.
+def ensure(folder: Path, modules: Iterable[str] = ()) -> Path:
+    """Install what is missing of the first packages and of those for these modules, and give the environment's Python.
 
-    The receipt is absent while the environment is being changed. So one that was left half made is
-    recognised, and made afresh.
+    A package enters the receipt once it is whole, so an installation that was cut short is done again. Packages are
+    only ever added: an edition with other versions gets a new environment.
     """
     # Not ".venv": iCloud Drive marks everything in such a folder as hidden, and Python then skips .pth files.
     venv = folder / "venv"
-    python = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    receipt = venv / "installed.json"
+    python, receipt = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python"), venv / "installed.json"
 
-    installed = _read_receipt(receipt) if _runs(python) else None
-    if installed is None:
+    def note(pins: set[str]) -> None:
+        write(receipt, json.dumps({"version": RECEIPT_VERSION, "installed": sorted(pins)}, indent=1).encode())
+
+    installed, offered = _read_receipt(receipt), _pins([folder / REQUIREMENTS, *folder.glob(LATER.format("*"))])
+    if installed is None or installed - offered or not _runs(python):
+        if Path(sys.prefix).resolve() == venv.resolve():
+            raise StartError("The course's packages have changed: stop JupyterLab, and run start.py in a new terminal.")
+        receipt.unlink(missing_ok=True)
         _run(
             "Making a folder for the course's packages",
             [sys.executable, "-m", "venv", "--clear", venv],
-            "Python could not make a virtual environment: mend what it reports above (on Debian and Ubuntu, "
-            "with `sudo apt install python3-venv`)",
+            "Python could not make a virtual environment: stop JupyterLab if it is running, mend what is reported "
+            "above (on Debian and Ubuntu, with `sudo apt install python3-venv`)",
         )
         _run(
             "Adding course_lib to it",
             [python, "-c", LINK_COURSE_LIB],
             "The new environment does not work: reinstall Python",
         )
-        installed = {}
-        receipt.write_text("{}", encoding="utf-8")
+        note(installed := set())
 
-    wanted = {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in [*installed, *requirements]}
-    if changed := [name for name in wanted if wanted[name] != installed.get(name)]:
-        _install(python, [folder / name for name in changed], receipt)
-        receipt.write_text(json.dumps(wanted), encoding="utf-8")
+    later = {f"the packages for {module}": folder / LATER.format(module) for module in modules}
+    for what, file in ({"the course's packages": folder / REQUIREMENTS} | later).items():
+        if missing := _pins([file]) - installed:
+            _install(python, what, missing)
+            note(installed := installed | missing)
     return python
 
 
-def _install(python: Path, files: list[Path], receipt: Path) -> None:
-    pip: list[str | Path] = [python, "-m", "pip", "--disable-pip-version-check", "--no-input"]
-    # The files pin everything that is needed, so pip has nothing to work out.
-    packages = ["--no-deps", *(f"--requirement={file}" for file in files)]
-    with tempfile.TemporaryDirectory() as wheels:
-        # Fetching (and for H2O, building) is what fails, so it comes before anything that works is touched.
-        _run(
-            "Downloading the packages. This is needed once, and takes a few minutes",
-            [*pip, "wheel", "--wheel-dir", wheels, *packages],
-            "The packages could not be downloaded: check that you are online and that your Python is a "
-            "64-bit one of version 3.11 to 3.15",
-        )
-        receipt.unlink()
-        _run(
-            "Installing the packages. This takes a minute or two",
-            [*pip, "install", "--no-user", "--no-index", "--find-links", wheels, *packages],
-            "The packages could not be installed: check that the disk has 2 GB free (on Windows, also move "
-            "this folder to a short path such as C:\\linear-models)",
-        )
+def _pins(files: list[Path]) -> set[str]:
+    lines = {line.strip() for file in files for line in file.read_text(encoding="utf-8").splitlines()}
+    return {line for line in lines if line and not line.startswith("#")}
 
 
-def _read_receipt(receipt: Path) -> dict[str, str] | None:
+def _install(python: Path, what: str, pins: set[str]) -> None:
+    # The pins are all that is needed, so pip has nothing to work out. Python compiles what is used when it is used,
+    # which is a third of it. --ignore-installed writes over whatever an interrupted attempt has left.
+    options = ["--no-deps", "--no-compile", "--ignore-installed", "--no-user", "--no-warn-script-location"]
+    _run(
+        f"Installing {what}. This is needed once, and can take a few minutes",
+        [python, "-m", "pip", "--disable-pip-version-check", "--no-input", "install", *options, *sorted(pins)],
+        "The packages could not be installed: check that you are online, that the disk has 1 GB free and that your "
+        "Python is a 64-bit one of version 3.11 to 3.15 (on Windows, also move this folder to a short path such as "
+        "C:\\linear-models)",
+    )
+
+
+def _read_receipt(receipt: Path) -> set[str] | None:
     try:
-        return json.loads(receipt.read_bytes())
-    except (FileNotFoundError, ValueError):
+        return set(json.loads(receipt.read_bytes())["installed"])
+    except (FileNotFoundError, ValueError, KeyError):
         return None
 
 

@@ -8,13 +8,13 @@ from itertools import count
 from pathlib import Path
 
 from course_lib._files import read_tree, write
+from course_lib.notebook.starting import is_start
 
-from . import StartError
+from . import StartError, first_release
 
 RECORD = ".delivered.json"
 # Among the originals, the folder with a folder of files for each assignment.
 FILES = "files"
-NEW_VERSION = re.compile(r" \(new version( \d+)?\)$")
 
 
 class Workspace:
@@ -28,20 +28,16 @@ class Workspace:
             # Without a record every file counts as work, which is the safe mistake.
             self._delivered = {}
 
-    def update(self, originals: Mapping[str, bytes]) -> None:
-        """Add the missing files, replace the untouched ones, and put new versions beside those with work."""
+    def update(self, originals: Mapping[str, bytes]) -> list[str]:
+        """Add the missing files and replace the untouched ones. Give those that hold work and have a newer version."""
         self._keep_released(originals)
         originals = _as_delivered(originals)
-        for name, content in originals.items():
-            if not self.offer(name, content):
-                for number in count(1):
-                    if self.offer(_variant(name, "new version", number), content):
-                        break
-                self._note(name, content)
+        behind = [name for name, content in originals.items() if not self.offer(name, content)]
         for name in list(self._delivered):
-            dropped = name.endswith(".ipynb") and _original_name(name) not in originals
-            if dropped and not self._holds_work(name):
+            if name.endswith(".ipynb") and name not in originals and not self._holds_work(name):
                 (self.folder / name).unlink(missing_ok=True)
+        first_release.migrate(self.folder)
+        return behind
 
     def _keep_released(self, originals: Mapping[str, bytes]) -> None:
         """A student's own check repairs their notebook from these, as the grader does from the instructor's."""
@@ -62,13 +58,13 @@ class Workspace:
             if self._delivered.get(name) == _digests(content):
                 return True
             if self._holds_work(name) and _typed(path.read_bytes()) != _typed(content):
-                return False
+                return _typed(content) in self._delivered.get(name, [])
         write(path, content)
         self._note(name, content)
         return True
 
-    def restore(self, wanted: str, originals: Mapping[str, bytes]) -> str:
-        """Bring back the original of a notebook, keep the student's copy under a new name, and say so."""
+    def restore(self, wanted: str, originals: Mapping[str, bytes]) -> tuple[str, str | None]:
+        """Bring back the newest original of a file. Give its name, and the new name of the student's copy."""
         self._keep_released(originals)
         beside = {name: content for name, content in originals.items() if name.startswith(f"{FILES}/")}
         originals = _as_delivered(originals)
@@ -76,26 +72,14 @@ class Workspace:
         name = names.get(Path(wanted).name.removesuffix(".ipynb"))
         if name is None:
             raise StartError(f"The course has no notebook called {wanted}: choose from {', '.join(names)}.")
-        path, message = self.folder / name, f"{name} is the original again."
+        path, kept = self.folder / name, None
         if path.exists() and path.read_bytes() != originals[name]:
-            candidates = (_variant(name, "my old copy", number) for number in count(1))
+            candidates = (_old_copy(name, number) for number in count(1))
             kept = next(candidate for candidate in candidates if not (self.folder / candidate).exists())
             path.rename(self.folder / kept)
-            message += f" Your copy is now {kept}."
         for file, content in (_as_delivered(beside) | {name: originals[name]}).items():
             self.offer(file, content)
-        return message
-
-    def new_versions(self) -> dict[str, str]:
-        """For each notebook that was left as the student had it, the newer version that lies beside it."""
-        return {
-            original: name
-            for name in self._delivered
-            if (original := _original_name(name)) != name
-            and self._delivered.get(original) == self._delivered[name]
-            and (self.folder / name).exists()
-            and self._holds_work(original)
-        }
+        return name, kept
 
     def _holds_work(self, name: str) -> bool:
         path = self.folder / name
@@ -121,18 +105,13 @@ def _typed(content: bytes) -> str:
         cells = [
             (cell["cell_type"], "".join(cell["source"]), cell.get("attachments") or None)
             for cell in json.loads(content)["cells"]
-            if "".join(cell["source"]).strip()
+            if "".join(cell["source"]).strip() and not is_start("".join(cell["source"]))
         ]
     except (ValueError, KeyError, TypeError):
         return hashlib.sha256(content).hexdigest()
     return hashlib.sha256(json.dumps(cells, sort_keys=True).encode()).hexdigest()
 
 
-def _variant(name: str, label: str, number: int) -> str:
+def _old_copy(name: str, number: int) -> str:
     path = Path(name)
-    return path.with_stem(f"{path.stem} ({label}{f' {number}' if number > 1 else ''})").as_posix()
-
-
-def _original_name(name: str) -> str:
-    path = Path(name)
-    return path.with_stem(NEW_VERSION.sub("", path.stem)).as_posix()
+    return path.with_stem(f"{path.stem} (my old copy{f' {number}' if number > 1 else ''})").as_posix()
