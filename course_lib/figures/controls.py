@@ -118,7 +118,8 @@ def interactive(draw: Callable[..., Frame], title: str, *, alt: str, **controls:
     if len(packed) > MAX_BYTES:
         raise ValueError(f"The figure takes {len(packed):,} bytes, over {MAX_BYTES:,}: use fewer values or points.")
     first = draw(**{name: control.values[control.start] for name, control in controls.items()})
-    pictures = " ".join(still.picture(panel, 600 if len(first.panels) == 1 else 340) for panel in first.panels)
+    width = 600 if len(first.panels) == 1 else 340
+    pictures = " ".join(still.picture(panel, width, "" if k else alt) for k, panel in enumerate(first.panels))
     words = "".join(f"<br>{html.escape(line).replace('$', '<span>$</span>')}" for line in first.readout)
     body = (
         f'<figure class="course-figure course-interactive" data-lm-suppress-shortcuts="true" '

@@ -10,7 +10,7 @@ from course_lib.figures.plots import GREY, INK
 HEIGHT, LEFT, TOP, RIGHT, BOTTOM = 300, 72, 26, 16, 44
 
 
-def picture(panel: Panel, width: int) -> str:
+def picture(panel: Panel, width: int, alt: str) -> str:
     """An <img>, since an untrusted notebook drops an <svg>."""
     w, h = width - LEFT - RIGHT, HEIGHT - TOP - BOTTOM
     x, y = panel.x.describe(), panel.y.describe()
@@ -30,7 +30,8 @@ def picture(panel: Panel, width: int) -> str:
         f'font-size="13"><rect width="100%" height="100%" fill="#fff"/>'
         f'<g transform="translate({LEFT} {TOP})">{"".join(parts)}</g></svg>'
     )
-    return f'<img alt="" width="{width}" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+    return f'<img alt="{escape(alt)}" width="{width}" src="{source}">'
 
 
 def _text(x: float, y: float, text: str, anchor: str = "middle", colour: str = INK) -> str:

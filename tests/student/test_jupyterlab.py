@@ -1,11 +1,13 @@
 """A student's way through JupyterLab, in real Chromium, on the real first chapters and assignment."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import psutil
@@ -17,142 +19,182 @@ from student.samples import ROOT
 
 from course_lib import datasets
 from course_lib.figures import num
+from course_tools.site.notebooks import export_notebooks
+from course_tools.site.published import with_start
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NO_CHROMIUM)
 PATIENCE = 90_000  # milliseconds
-
-# A name that is used again further down, as `fit` is in most chapters.
-REUSED_NAME = """
-```{code-cell}
-price = 1
-```
-
-The price is first {eval}`price`.
-
-```{code-cell}
-price = 2
-```
-"""
+CURRENT_TAB = ".lm-DockPanel-tabBar .lm-mod-current"
 
 
-@pytest.fixture
-def course(tmp_path):
-    root = tmp_path / "mon cours d'été"
-    for folder in ("book", "exercises"):
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    root = tmp_path_factory.mktemp("lab") / "mon cours d'été"
+    for folder in ("book", "exercises/01-wine"):
         shutil.copytree(ROOT / folder, root / folder)
-    shutil.copy(ROOT / "_toc.yml", root)
+    pages = [{"file": f"book/{name}"} for name in ("wine/01-baseline", "wine/02-loss", "reference/glossary")]
+    (root / "_toc.yml").write_text(json.dumps({"root": "book/index", "chapters": pages}), encoding="utf-8")
     (root / "solutions").mkdir()
-    with (root / "book/wine/02-loss.md").open("a", encoding="utf-8") as chapter:
-        chapter.write(REUSED_NAME)
     return root
 
 
-@pytest.fixture
-def address(course, tmp_path):
-    """That of `course lab`, for a user who has never run Jupyter."""
-    own = {name: str(tmp_path / name) for name in ("JUPYTER_DATA_DIR", "IPYTHONDIR")}
-    command = [sys.executable, "-c", "from course_tools.cli import main; main()", "lab", "--no-browser"]
+@contextmanager
+def opened(arguments, folder, home):
+    """A browser on the JupyterLab that these arguments to Python start, for a user who has never run Jupyter."""
+    own = {name: str(home / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-    with subprocess.Popen([*command, "--port=0"], cwd=course, env=os.environ | own, **pipes) as lab:
+    command, outside = [sys.executable, *arguments, "--no-browser", "--port=0"], []
+    with subprocess.Popen(command, cwd=folder, env=os.environ | own, **pipes) as lab, sync_playwright() as playwright:
         try:
             said = ""
             while not (found := re.search(r"http://127\S+token=\w+", said)):
                 said += (line := lab.stdout.readline())
                 assert line, said
-            (server,) = [child for child in psutil.Process(lab.pid).children() if "jupyterlab" in child.cmdline()]
+            family = [psutil.Process(lab.pid), *psutil.Process(lab.pid).children()]
+            (server,) = [each for each in family if "jupyterlab" in each.cmdline()]
             # Jupyter prints its address a moment before it listens.
             for _ in range(600):
                 if listening := [socket.laddr.ip for socket in server.net_connections() if socket.status == "LISTEN"]:
                     break
                 time.sleep(0.1)
             assert listening == ["127.0.0.1"]
-            yield found[0]
+            page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+            page.set_default_timeout(PATIENCE)
+            expect.set_options(timeout=PATIENCE)
+            page.route(
+                lambda url: urlsplit(url).hostname != "127.0.0.1",
+                lambda route: (outside.append(route.request.url), route.abort()),
+            )
+            page.goto(found[0])
+            yield page
         finally:
+            expect.set_options(timeout=None)
             lab.terminate()
-
-
-@pytest.fixture
-def page(address):
-    outside = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        page.set_default_timeout(PATIENCE)
-        expect.set_options(timeout=PATIENCE)
-        page.route(
-            lambda url: urlsplit(url).hostname != "127.0.0.1",
-            lambda route: (outside.append(route.request.url), route.abort()),
-        )
-        page.goto(address)
-        yield page
-        expect.set_options(timeout=None)
     assert outside == []
 
 
+def current(page):
+    return page.locator(f"[id='{page.locator(CURRENT_TAB).get_attribute('data-id')}']")
+
+
+def in_front(page, file):
+    """The notebook, once it has a kernel."""
+    expect(page.locator(CURRENT_TAB)).to_contain_text(file)
+    notebook = current(page)
+    expect(notebook.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+    return notebook
+
+
 def follow(page, file):
-    """Click the link to a notebook in the tab that is in front, and give the notebook once it has a kernel."""
-    page.locator(f".jp-MainAreaWidget:visible a[href*='{file}']").first.click()
-    expect(page.locator(".lm-DockPanel-tabBar .lm-mod-current")).to_contain_text(file)
-    page.wait_for_function("jupyterapp.shell.currentWidget.sessionContext?.kernelDisplayStatus === 'idle'")
-    return page.locator(".jp-NotebookPanel:visible")
+    current(page).locator(f"a[href*='{file}']").first.click()
+    return in_front(page, file)
 
 
-def run_all(page):
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
+def retype(page, cell, source):
+    editor = cell.locator(".cm-content")
+    editor.click()
+    editor.press("ControlOrMeta+a")
+    page.keyboard.insert_text(source)
 
 
-def test_a_student_reads_a_chapter_answers_a_question_and_validates(page):
-    chapter = follow(page, "02-loss.ipynb")
-    prose = chapter.locator(".jp-MarkdownCell .myst")
-    expect(prose.last).to_have_text("The price is first ….")
-    assert not re.search(r"\{eval\}|\{term\}|:::|```|_numbers|num\(", " ".join(prose.all_text_contents()))
+def answer_is_hidden(chapter):
+    for words in ("The RMSE grows by a factor of", "grows by a factor of"):
+        expect(chapter.locator("details:not([open])", has_text=words).last).to_be_attached()
+    expect(chapter.locator(".jp-OutputArea :text('grows by a factor of'):visible")).to_have_count(0)
 
-    run_all(page)
-    expect(prose.last).to_have_text("The price is first 1.")
-    expect(prose.filter(has_text=f"averaged {num(datasets.wine().AGST[0])} °C")).to_have_count(1)
-    expect(prose.filter(has_text="…")).to_have_text([re.compile("Run All Cells")])
-    expect(chapter.locator(".jp-OutputArea img").first).to_be_attached()
-    expect(chapter.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
 
-    readout = chapter.locator(".course-readout").first
-    slider = chapter.locator(".course-interactive input[type=range]").first
+def slider_works(chapter):
+    chapter.locator(".jp-Cell", has_text="least area of squares").last.scroll_into_view_if_needed()
+    readout, slider = chapter.locator(".course-readout"), chapter.locator("input[type=range]").first
     slider.click()
     expect(readout).to_contain_text("SSE")
     before = readout.text_content()
     slider.press("ArrowRight")
     expect(readout).not_to_have_text(before)
 
-    choice = chapter.locator(".course-quiz details.right").first
-    choice.locator("summary").click()
-    expect(choice.get_by_text("Right.")).to_be_visible()
 
-    page.locator(".lm-DockPanel-tabBar .lm-TabBar-tab", has_text="contents.md").click()
-    assignment = follow(page, "01-wine.ipynb")
-    cells = assignment.locator(".jp-CodeCell")
-    cells.first.locator(".cm-content").press("Control+Enter")
-    check = cells.nth(2)
+def test_a_chapter_in_a_stock_jupyterlab_by_keyboard(course, tmp_path):
+    content = with_start(export_notebooks(course)["02-loss.ipynb"])
+    (file := tmp_path / "02-loss.ipynb").write_bytes(content)
+    cells = ["".join(cell["source"]) for cell in json.loads(content)["cells"]]
+    at = next(k for k, source in enumerate(cells) if "datasets.wine()" in source)
+    stock = ["-m", "jupyterlab", "--allow-root", "--ip=127.0.0.1", f"--LabApp.default_url=/lab/tree/{file.name}"]
+    offline = ["--LabApp.news_url=", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    with opened([*stock, *offline, "--ServerApp.log_level=CRITICAL"], tmp_path, tmp_path) as page:
+        # As it opens: untrusted, and with nothing run.
+        chapter = in_front(page, file.name)
+        summer, heat = chapter.locator(".jp-OutputArea p", has_text="The summer of"), datasets.wine().AGST[0]
+        expect(summer).to_contain_text(f"averaged {num(heat)} °C")
+        expect(chapter.locator(".course-still img")).to_be_attached()
+        answer_is_hidden(chapter)
+        shown = " ".join(chapter.locator(".jp-RenderedHTMLCommon").all_text_contents())
+        assert not re.search(r"\{eval\}|\{term\}|:::|```|num\(", shown)
 
-    def answer(source):
-        editor = cells.nth(1).locator(".cm-content")
-        editor.click()
-        editor.press("ControlOrMeta+a")
-        page.keyboard.insert_text(source)
-        page.keyboard.press("Shift+Enter")
-        page.keyboard.press("Shift+Enter")
+        def step(first, count):
+            chapter.locator(".jp-Cell").nth(first).locator(".jp-InputPrompt").first.click()
+            for _ in range(count):
+                page.keyboard.press("Shift+Enter")
 
-    choices = answers("01-wine")["weighted_rmse"]
-    wrong = next(choice for choice in choices if choice.hint)
-    answer(wrong.source)
-    expect(check.locator(".jp-OutputArea")).to_contain_text(wrong.hint)
-    answer(next(choice.source for choice in choices if not choice.hint))
-    expect(check.locator(".jp-OutputArea")).to_contain_text(re.compile("pass", re.IGNORECASE))
+        retype(page, chapter.locator(".jp-Cell").nth(at), cells[at].replace("wine.AGST", "wine.AGST + 1"))
+        step(0, len(cells) - 1)
+        expect(summer).to_contain_text(f"averaged {num(heat + 1)} °C")
+        expect(chapter.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
+        expect(chapter.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
+        answer_is_hidden(chapter)
 
-    # Nothing was saved by hand, and Run All has to get past the questions that are still unanswered.
-    run_all(page)
-    points = assignment.locator(".course-points")
-    expect(points).to_contain_text(re.compile(r"01-wine.ipynb: 2 of \d+ automatic points"))
-    expect(points.locator("tr").first).to_contain_text("Passed.")
-    expect(points.locator("tr").nth(1)).to_contain_text("Not answered yet.")
+        page.keyboard.press("ControlOrMeta+s")
+        expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
+        page.keyboard.press("Alt+w")
+        expect(chapter).to_have_count(0)
+        page.locator(".jp-DirListing-item", has_text=file.name).dblclick()
+        chapter = in_front(page, file.name)
+        expect(summer).to_contain_text(f"averaged {num(heat + 1)} °C")
+        answer_is_hidden(chapter)
+        slider_works(chapter)
 
-    follow(page, "01-baseline.ipynb")
-    expect(page.locator(".Toastify__toast, .jp-Dialog")).to_have_count(0)
+        # After a restart, a passage that is run too early says so, and the page mends when run from the top.
+        passage = next(k for k, source in enumerate(cells) if "The summer of" in source)
+        step(passage, 0)
+        page.keyboard.type("00")
+        with page.expect_response("**/restart*"):
+            page.locator(".jp-Dialog .jp-mod-accept").press("Enter")
+        in_front(page, file.name)
+        step(passage, 1)
+        expect(chapter.locator(".jp-Cell").nth(passage)).to_contain_text("Run the cells above first")
+        step(0, passage + 1)
+        expect(summer).to_contain_text(f"averaged {num(heat + 1)} °C")
+
+
+def test_a_student_reads_a_chapter_answers_a_question_and_validates(course, tmp_path):
+    with opened(["-c", "from course_tools.cli import main; main()", "lab"], course, tmp_path) as page:
+        expect(page.locator(CURRENT_TAB)).to_contain_text("contents.md")
+        chapter = follow(page, "02-loss.ipynb")
+        slider_works(chapter)
+        choice = chapter.locator(".course-quiz details.right").first
+        choice.locator("summary").click()
+        expect(choice.get_by_text("Right.")).to_be_visible()
+
+        chapter.locator("a[href*='glossary.ipynb']", has_text="slope").click()
+        expect(in_front(page, "glossary").locator("h3", has_text=re.compile("^slope", re.I))).to_be_in_viewport()
+
+        page.locator(".lm-DockPanel-tabBar .lm-TabBar-tab", has_text="contents.md").click()
+        assignment = follow(page, "01-wine.ipynb")
+        _, setup, answer, check = (assignment.locator(".jp-CodeCell").nth(k) for k in range(4))
+        setup.locator(".cm-content").press("Control+Enter")
+        choices = answers("01-wine")["weighted_rmse"]
+        for choice in (next(each for each in choices if each.hint), next(each for each in choices if not each.hint)):
+            retype(page, answer, choice.source)
+            page.keyboard.press("Shift+Enter")
+            page.keyboard.press("Shift+Enter")
+            expect(check.locator(".jp-OutputArea")).to_contain_text(choice.hint or "Passed")
+
+        # Nothing was saved by hand, and Run All has to get past the questions that are still unanswered.
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
+        points = assignment.locator(".course-points")
+        expect(points).to_contain_text(re.compile(r"01-wine.ipynb: 2 of \d+ automatic points"))
+        expect(points.locator("tr").first).to_contain_text("Passed.")
+        expect(points.locator("tr").nth(1)).to_contain_text("Not answered yet.")
+
+        follow(page, "01-baseline.ipynb")
+        expect(page.locator(".Toastify__toast, .jp-Dialog")).to_have_count(0)

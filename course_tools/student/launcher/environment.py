@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,12 @@ REQUIREMENTS = "requirements.txt"
 LATER = "launcher/later/{}.txt"
 RECEIPT_VERSION = 2
 SECONDS_PER_DOT = 3
+# A fifth of the installation: packages' own tests, types of libraries that we do not have, and JupyterLab's second copy
+# of its pages.
+UNUSED = (
+    *(f"{package}/**/tests" for package in ("matplotlib", "pandas", "scipy", "sklearn", "statsmodels")),
+    *("jedi/third_party/typeshed/stubs/*", "jupyterlab/galata/@jupyterlab", "jupyterlab/static"),
+)
 
 # A relative path, so that the folder can be moved, and so that no accent in its name has to be encoded.
 LINK_COURSE_LIB = """
@@ -62,6 +69,9 @@ def ensure(folder: Path, modules: Iterable[str] = ()) -> Path:
     for what, file in ({"the course's packages": folder / REQUIREMENTS} | later).items():
         if missing := _pins([file]) - installed:
             _install(python, what, missing)
+            packages = next(venv.glob("Lib/site-packages" if os.name == "nt" else "lib/*/site-packages"))
+            for unused in [path for pattern in UNUSED for path in packages.glob(pattern)]:
+                shutil.rmtree(unused, ignore_errors=True)
             note(installed := installed | missing)
     return python
 
