@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
+from course_lib.notebook.sealing import pack
 from course_lib.notebook.text import DOLLAR, EVAL, filled
 
 Cell = dict[str, Any]
@@ -18,9 +19,14 @@ _ESCAPED_DOLLAR = re.compile(r"(`+).*?\1|(?<![\\$])\$\$?(?:\\.|[^$\\])+\$\$?|(?P
 
 
 def folded(cell: Cell, line: str) -> Cell:
-    """The cell with its code folded: behind `line` in JupyterLab and VS Code, and as a form in Colab."""
+    """The cell with its code folded: behind `line` in JupyterLab, and as a form in Colab."""
     metadata = cell["metadata"] | {"jupyter": {"source_hidden": True}, "cellView": "form"}
     return cell | {"source": f"# {line}\n# @title\n{cell['source']}" if line else cell["source"], "metadata": metadata}
+
+
+def call(function: str, argument: str) -> str:
+    """On one line, which is all that it takes of an editor that does not fold it. It runs after a restart too."""
+    return f"from course_lib.notebook import {function}; {function}({argument!r})"
 
 
 def code_cell(source: str, id: str, *outputs: Mapping[str, Any]) -> Cell:
@@ -35,8 +41,8 @@ def text_cells(text: str, id: str, values: Mapping[str, str]) -> list[Cell]:
     for is_computed, run in groupby(zip(blocks, _computed(blocks), strict=True), key=lambda pair: pair[1]):
         source, name = markdown("\n\n".join(block for block, _ in run)), f"{id}-{len(cells)}"
         if is_computed:
-            literal = repr(source) if '"""' in source else f'r"""\n{source}\n"""'
-            code = f"from course_lib.notebook import prose\n\nprose({literal})"
+            code = call("prose", source)
+            code = call("sealed", pack(code)) if "<details>" in source else code
             cells.append(folded(code_cell(code, name, filled(source, values)), "Text"))
         else:
             cells.append({"cell_type": "markdown", "id": name, "source": source, "metadata": {}})

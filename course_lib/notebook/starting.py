@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 from course_lib._files import write
+from course_lib.notebook.sealing import unpack
 
 # The modules that students get only when a notebook needs them, and the packages that come with each.
 LATER = {
@@ -34,6 +35,7 @@ try:
 except ImportError:
     raise NotReady({remedy}) from None
 start({arguments})"""
+_SEALED = re.compile(r"; (?:sealed|solution)\('([\w+/=]+)'\)")
 _KIT = Path(__file__).resolve().parents[2]
 _ANY_CELL = re.compile(re.sub(r"\\\{\w+\\\}", ".*", re.escape(CELL)))
 
@@ -54,6 +56,7 @@ def needed(code: str) -> list[str]:
     >>> needed("import polars as pl\\nfrom sklearn.linear_model import Lasso  # not statsmodels")
     ['polars', 'sklearn']
     """
+    code += "".join(f"\n{unpack(packed)}" for packed in _SEALED.findall(code))
     found = " ".join(re.findall(r"(?m)^[ \t]*(?:import [\w., ]+|from \w+)", code))
     return [module for module in LATER if re.search(rf"\b{module}\b", found)]
 

@@ -9,13 +9,12 @@ import nbformat
 from filelock import FileLock
 
 from course_lib.notebook import plain
-from course_lib.notebook.solutions import folded
+from course_lib.notebook.sealing import pack, worked
 from course_tools.site import glossary, problems, results
 from course_tools.site.execution import steps
 from course_tools.site.pages import GLOSSARY, WELCOME, WORK, Page, read_contents
 
 _TERM = re.compile(r"\{term\}`(?P<words>[^`<]+?)(?:\s*<(?P<term>[^`>]+)>)?`")
-_FOLDED = {"hide-input", "remove-input", "hide-cell", "remove-cell"}
 
 
 def exported_pages(pages: list[Page]) -> list[Page]:
@@ -65,7 +64,7 @@ def export(
                 values = found.get(cell.id.removesuffix("-first"), {})
                 cells += plain.text_cells(_link_terms(text, tooltips, anchors), cell.id, values)
             else:
-                cells.append(_with_outputs(cell, found[cell.id]) if cell.id in found else _with_outputs(cell, None))
+                cells.append(_with_outputs(cell, found.get(cell.id)))
         notebook.cells = cells
         files[page.notebook_name] = f"{nbformat.v4.writes(nbformat.from_dict(notebook))}\n".encode()
     return files
@@ -79,10 +78,11 @@ def _with_outputs(cell: plain.Cell, outputs: list[dict[str, Any]] | None) -> pla
     tags = cell["metadata"].get("tags", [])
     if "solution" in tags:
         data = [each.get("data") or {"text/plain": each.get("text") or each["evalue"]} for each in cell["outputs"]]
-        source = f"from course_lib.notebook import fold_output\n\nfold_output()\n\n{cell['source']}"
-        hidden = plain.code_cell(source, cell["id"], *[folded(data)] * bool(data))
-        return plain.folded(hidden | {"metadata": cell["metadata"]}, "The solution's code")
-    return plain.folded(cell, "Code") if _FOLDED.intersection(tags) else cell
+        source = plain.call("solution", pack(cell["source"]))
+        return plain.folded(plain.code_cell(source, cell["id"], worked(cell["source"], data)), "Code")
+    if {"remove-input", "remove-cell"}.intersection(tags):
+        return plain.folded(cell | {"source": plain.call("sealed", pack(cell["source"]))}, "Code")
+    return plain.folded(cell, "Code") if {"hide-input", "hide-cell"}.intersection(tags) else cell
 
 
 def _link_pages(text: str, page: Page, neighbours: list[Page], assignments: list[str]) -> str:

@@ -1,5 +1,6 @@
 """The chapters as students get them."""
 
+import os
 import re
 import subprocess
 import sys
@@ -8,77 +9,117 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
-from course_tools.site import glossary, notebooks
+from course_lib.notebook import plain, starting
+from course_lib.notebook.text import filled
+from course_tools.site import glossary, notebooks, published
 from course_tools.site.pages import read_contents
 from course_tools.site.results import obstacle
 
 RUNNABLE = [page for page in notebooks.exported_pages(read_contents(Path(__file__).parents[2]).pages) if page.has_code]
-# All the roles and directives in chapters that jupyterlab-myst can show.
-UNDERSTOOD = {"eval", "abbr", "admonition", "dropdown", "note", "tip", "warning", "important", "math"}
 export_notebooks = cache(notebooks.export_notebooks)
 
 
+def prose_of(notebook):
+    """All its Markdown, in cells and in outputs."""
+    outputs = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())]
+    cells = [cell.source for cell in notebook.cells if cell.cell_type == "markdown"]
+    return "\n".join(cells + [output.get("text/markdown", "") for output in outputs])
+
+
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.path.stem)
-def test_the_notebook_runs_under_nbval(root, page, tmp_path):
+def test_the_notebook_runs_under_nbval_with_only_the_packages_that_it_asks_for(site, page, tmp_path):
     if reason := obstacle(page):
         pytest.skip(reason)
-    (tmp_path / page.notebook_name).write_text(export_notebooks(root)[page.notebook_name], encoding="utf-8")
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-qx",
-        "--nbval-lax",
-        "--nbval-current-env",
-        page.notebook_name,
-    ]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", errors="replace")
+    notebook = nbformat.read(site / "notebooks" / page.notebook_name, 4)
+    # The text must come out as it was saved, unless it gives times.
+    for cell in notebook.cells if not page.option("timed") else ():
+        if cell.source.startswith("# Text"):
+            cell.metadata.tags, cell.execution_count = ["nbval-check-output"], 1
+    nbformat.write(notebook, tmp_path / page.notebook_name)
+    asked = re.findall(r"'(\w+)'", next(cell.source for cell in notebook.cells if cell.id == "start").splitlines()[-1])
+    absent = set(starting.LATER) - {each for module in asked for each in [module, *starting.LATER[module]]}
+    (tmp_path / "sitecustomize.py").write_text(f"import sys\nsys.modules |= dict.fromkeys({absent})", encoding="utf-8")
+    plugins = {"PYTHONPATH": str(tmp_path), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-m", "pytest", "-qx", "-p", "nbval.plugin", "--nbval-lax", "--nbval-current-env"]
+    run = subprocess.run(command, cwd=tmp_path, env=os.environ | plugins, capture_output=True, encoding="utf-8")
     assert run.returncode == 0, run.stdout
 
 
 def test_the_download_is_the_students_notebook(site, root):
-    downloads = {file.name: file.read_text(encoding="utf-8") for file in (site / "notebooks").iterdir()}
-    assert downloads == export_notebooks(root)
+    downloads = {file.name: file.read_bytes() for file in (site / "notebooks").glob("*.ipynb")}
+    assert downloads == {name: published.with_start(content) for name, content in export_notebooks(root).items()}
 
 
-def test_jupyterlab_can_show_every_cell_and_follow_every_link(root):
+def test_any_editor_can_show_every_cell_and_follow_every_link(site, root):
     exported = export_notebooks(root)
     targets = {*exported, *(f"../assignments/{folder.name}.ipynb" for folder in root.glob("solutions/*/"))}
-    for name, text in exported.items():
-        notebook = nbformat.reads(text, as_version=4)
+    for name, content in exported.items():
+        notebook = nbformat.reads(content, as_version=4)
         nbformat.validate(notebook)
-        assert not any(cell.get("outputs") for cell in notebook.cells)
-        prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-        markup = re.findall(r"(?:```|:::)\{([\w:-]+)\}|(?<!`)\{([\w:-]+)\}`", prose)
-        assert {directive or role for directive, role in markup} <= UNDERSTOOD, name
-        assert set(re.findall(r"\]\((?!https?:)([^\s)]+\.\w+[^\s)]*)\)", prose)) <= targets, name
+        prose = prose_of(notebook)
+        assert not re.findall(r"(?:```|:::)\{[\w:-]+\}|(?<!`)\{[\w:-]+\}`|(?<!<span>)\\\$\d", prose), name
+        assert set(re.findall(r"\]\((?!https?:)([^\s)#]+\.\w+)", prose)) <= targets, name
+        assert not re.search(r"quiz\(|<details>", "".join(c.source for c in notebook.cells if c.cell_type == "code"))
 
 
-def test_text_keeps_the_value_that_a_name_had_at_its_place(book):
-    """Under Run All, jupyterlab-myst evaluates the text only after the last code cell."""
+def test_each_passage_is_saved_with_the_values_that_names_had_at_its_place(book):
     book.list("one")
-    book.write("one", "# One", ["x = 1"], "{eval}`x` and {eval}`x + 1`", ["x = 10"], "{eval}`x`")
-    cells = nbformat.reads(notebooks.export_notebooks(book.folder)["one.ipynb"], as_version=4).cells
-    names = {}
-    exec("\n".join(cell.source for cell in cells if cell.cell_type == "code"), names)
-    stored = [entry["expression"] for cell in cells for entry in cell.metadata.get("user_expressions", [])]
-    assert stored == re.findall(r"\{eval\}`(.+?)`", "\n".join(cell.source for cell in cells))
-    assert [eval(expression, names) for expression in stored] == [1, 2, 10]
+    first = "{eval}`x` and {eval}`x + 1`\n\nBetween.\n\n{eval}`'$2_000'`\n\n## Next"
+    book.write("one", "# One", ["x = 1"], first, ["x = 10"], ":::{dropdown} Solution\n{eval}`x`\n:::")
+    notebook = nbformat.reads(notebooks.export_notebooks(book.folder)["one.ipynb"], as_version=4)
+    assert [
+        cell.outputs[0].data["text/markdown"] if cell.get("outputs") else cell.source for cell in notebook.cells
+    ] == [
+        "# One",
+        "x = 1",
+        "1 and 2\n\nBetween.\n\n<span>\\$</span>2\\_000",
+        "## Next",
+        "x = 10",
+        "<details><summary>Solution</summary>\n\n10\n\n</details>",
+    ]
 
 
-def test_every_term_has_a_plain_first_sentence_for_its_tooltip(root):
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.text("ab1 *_`|~$<>&[]()\\!;", min_size=1))
+def test_a_value_stays_text(value):
+    from bs4 import BeautifulSoup
+
+    html = MarkdownIt().enable("strikethrough").render(filled("A{eval}`x`Z", {"x": value})["text/markdown"])
+    assert BeautifulSoup(html, "html.parser").text.strip() == f"A{' '.join(value.split())}Z"
+
+
+BLOCKS = [
+    "Words.",
+    "It is {eval}`x`.",
+    "## Heading",
+    "$$\na\n\nb\n$$",
+    "$$a = b$$",
+    "```python\n# comment\n\nx = 1\n```",
+    "- one\n\n  more {eval}`x`\n- two",
+    ":::{note}\nFirst {eval}`x`\n\n# Second\n:::",
+]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from(BLOCKS), min_size=1, max_size=6))
+def test_cutting_text_into_cells_loses_nothing_and_splits_no_block(blocks):
+    def shown(text):
+        return filled(plain.markdown(text), {"x": "7"})["text/markdown"]
+
+    cells = plain.text_cells("\n\n".join(blocks), "id", {"x": "7"})
+    texts = [cell["outputs"][0]["data"]["text/markdown"] if "outputs" in cell else cell["source"] for cell in cells]
+    assert "\n\n".join(texts) == "\n\n".join(map(shown, blocks))
+    assert all(any(shown(block) in text for text in texts) for block in blocks)
+    assert not any("## Heading" in text for text, cell in zip(texts, cells, strict=True) if "outputs" in cell)
+
+
+def test_every_term_has_a_plain_first_sentence_for_its_tooltip(site, root):
     text = (root / "book" / "reference" / "glossary.md").read_text(encoding="utf-8")
     terms = {term.lower() for term in re.findall(r"^### (.+)", glossary.as_headings(text), re.MULTILINE)}
     assert set(glossary.tooltips(text)) == terms
-    assert (
-        "{abbr}`residual (The observed response minus the prediction)`" in export_notebooks(root)["01-baseline.ipynb"]
-    )
-
-
-def test_a_quiz_is_folded_behind_a_line_that_gives_nothing_away(book):
-    book.list("one")
-    book.write("one", "# One", ["quiz(Question('?', right=('this', 'yes'), wrong={'that': 'no'}))"])
-    cell = nbformat.reads(notebooks.export_notebooks(book.folder)["one.ipynb"], as_version=4).cells[-1]
-    assert cell.metadata.jupyter.source_hidden
-    assert "right" not in cell.source.splitlines()[0]
+    link = '[residual](glossary.ipynb#residual "The observed response minus the prediction")'
+    assert link in prose_of(nbformat.reads(export_notebooks(root)["01-baseline.ipynb"], as_version=4))

@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+from course_lib._files import write
 from course_tools.student.launcher import StartError, environment
 
 
@@ -29,8 +30,8 @@ def test_running_again_repairs_a_failed_or_interrupted_set_up(tmp_path, monkeypa
     for name, value in {"CONFIG_FILE": os.devnull, "NO_INDEX": "1", "FIND_LINKS": index.as_uri()}.items():
         monkeypatch.setenv(f"PIP_{name}", value)
     (folder / "course_lib.py").write_text("MINE = True", encoding="utf-8")
-    (folder / "base.txt").write_text("tiny==1", encoding="utf-8")
-    (folder / "more.txt").write_text("absent==1", encoding="utf-8")
+    write(folder / environment.REQUIREMENTS, b"# The first.\ntiny==1")
+    write(folder / environment.LATER.format("more"), b"absent==1")
     publish(index, 1)
 
     # Interrupted while installing: pip has listed the package, but its module is not there.
@@ -44,22 +45,23 @@ def test_running_again_repairs_a_failed_or_interrupted_set_up(tmp_path, monkeypa
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(environment, "_run", interrupted)
-        environment.ensure(folder, ["base.txt"])
-    assert version_seen_by(environment.ensure(folder, ["base.txt"])) == ["True", "1"]
+        environment.ensure(folder)
+    assert version_seen_by(environment.ensure(folder)) == ["True", "1"]
 
     # pip is heard only when it fails.
     shown = "".join(capfd.readouterr())
-    assert "Installing the packages" in shown and "tiny" not in shown
+    assert "Installing the course's packages" in shown and "tiny" not in shown
 
     # A download that fails leaves what worked, which needs no index and may be moved.
     with pytest.raises(StartError, match="check that you are online"):
-        environment.ensure(folder, ["base.txt", "more.txt"])
+        environment.ensure(folder, ["more"])
     assert "No matching distribution found for absent==1" in capfd.readouterr().out
     next(index.iterdir()).unlink()
     folder = folder.rename(tmp_path / "moved")
-    assert version_seen_by(environment.ensure(folder, ["base.txt"])) == ["True", "1"]
+    assert version_seen_by(environment.ensure(folder)) == ["True", "1"]
 
-    # A newer zip brings newer pins.
+    # A newer zip brings newer pins, and nothing of the older ones stays.
     publish(index, 2)
-    (folder / "base.txt").write_text("tiny==2", encoding="utf-8")
-    assert version_seen_by(environment.ensure(folder, ["base.txt"])) == ["True", "2"]
+    write(folder / environment.REQUIREMENTS, b"tiny==2")
+    assert version_seen_by(environment.ensure(folder)) == ["True", "2"]
+    assert not list(folder.glob("venv/**/tiny-1.dist-info"))

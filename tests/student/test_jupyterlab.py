@@ -98,9 +98,9 @@ def retype(page, cell, source):
 
 
 def answer_is_hidden(chapter):
-    for words in ("The RMSE grows by a factor of", "grows by a factor of"):
+    for words in ("The RMSE grows by a factor of", "mistyped = y.copy()"):
         expect(chapter.locator("details:not([open])", has_text=words).last).to_be_attached()
-    expect(chapter.locator(".jp-OutputArea :text('grows by a factor of'):visible")).to_have_count(0)
+    expect(chapter.locator(":text('grows by a factor of'):visible")).to_have_count(0)
 
 
 def slider_works(chapter):

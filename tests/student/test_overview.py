@@ -7,6 +7,7 @@ from student.samples import save, sums
 
 from course_tools.project import CourseError
 from course_tools.site.build import build_site
+from course_tools.site.published import with_start
 from course_tools.student import exercises
 
 
@@ -21,7 +22,9 @@ def test_the_site_shows_each_assignment_never_a_solution_and_never_an_old_one(sm
         assert words in section.text
     targets = {(html / "reference" / link["href"]).resolve() for link in page.select("article a[href^='..']")}
     assert targets == {html / "students.zip", html / "01-adding.html", html / "assignments/sums.ipynb"}
-    assert (html / "assignments/sums.ipynb").read_bytes() == exercises.released(small_course)["sums"]["sums.ipynb"]
+    assert (html / "assignments/sums.ipynb").read_bytes() == with_start(
+        exercises.released(small_course)["sums"]["sums.ipynb"]
+    )
     assert not [path for path in html.rglob("*.*") if path.is_file() and b"secret_running" in path.read_bytes()]
 
     archive = zipfile.ZipFile(io.BytesIO((html / "students.zip").read_bytes()))

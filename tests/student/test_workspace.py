@@ -1,14 +1,20 @@
 import json
+import re
+import sys
 import tempfile
 from pathlib import Path
 
+import nbformat
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from student.samples import ROOT
 
-from course_lib._files import read_tree
+from course_lib._files import read_tree, write
+from course_tools.site.published import with_start
 from course_tools.student.launcher import StartError, lab
-from course_tools.student.launcher.workspace import RECORD, Workspace
+from course_tools.student.launcher.workspace import RECORD, Workspace, _typed
 
 NAME = "assignments/sums.ipynb"
 BESIDE = "assignments/sums (new version).ipynb"
@@ -24,7 +30,7 @@ def files(folder):
 
 
 def deliver(folder, content):
-    lab.prepare(folder, {NAME: content}, "restore")
+    lab.prepare(folder, {NAME: content}, "start ")
 
 
 def test_a_copy_that_was_only_run_keeps_its_outputs_until_there_is_a_new_version(tmp_path):
@@ -38,27 +44,71 @@ def test_a_copy_that_was_only_run_keeps_its_outputs_until_there_is_a_new_version
 
 
 @pytest.mark.parametrize("work", [notebook("my answer"), b'{"cells": [{"sour', b"\xff\xfe"])
-def test_work_is_left_and_the_student_is_told_of_the_new_version(tmp_path, capsys, work):
+def test_work_keeps_its_name_and_the_student_is_told_of_a_new_version_until_they_take_it(tmp_path, capsys, work):
     deliver(tmp_path, notebook("v1"))
     (tmp_path / NAME).write_bytes(work)
-    deliver(tmp_path, notebook("v1"))
+    deliver(tmp_path, notebook("v1", outputs=["other timings"]))
     assert files(tmp_path) == {NAME: work} and capsys.readouterr().out == ""
 
+    for _ in range(2):
+        deliver(tmp_path, notebook("v2"))
+        assert files(tmp_path) == {NAME: work}
+        assert "`start update sums`" in capsys.readouterr().out
+        assert "`start update sums`" in (tmp_path / lab.FIRST_PAGE).read_text(encoding="utf-8")
+
+    Workspace(tmp_path).restore("sums", {NAME: notebook("v2")})
+    (tmp_path / NAME).write_bytes(notebook("v2", "mine"))
     deliver(tmp_path, notebook("v2"))
-    assert files(tmp_path) == {NAME: work, BESIDE: notebook("v2")}
-    assert BESIDE in capsys.readouterr().out
-    assert "sums%20%28new%20version%29.ipynb" in (tmp_path / lab.FIRST_PAGE).read_text(encoding="utf-8")
+    assert capsys.readouterr().out == "" and "Newer" not in (tmp_path / lab.FIRST_PAGE).read_text(encoding="utf-8")
 
 
-def test_the_news_ends_once_the_new_version_has_taken_the_old_name(tmp_path, capsys):
-    deliver(tmp_path, notebook("v1"))
-    (tmp_path / NAME).write_bytes(notebook("mine"))
-    deliver(tmp_path, notebook("v2"))
-    (tmp_path / BESIDE).write_bytes(notebook("v2", "mine"))
-    (tmp_path / BESIDE).replace(tmp_path / NAME)
-    capsys.readouterr()
-    deliver(tmp_path, notebook("v2"))
-    assert files(tmp_path) == {NAME: notebook("v2", "mine")} and capsys.readouterr().out == ""
+def test_an_update_carries_answers_and_added_cells_into_the_new_version(tmp_path, capsys):
+    name = "assignments/01-wine.ipynb"
+    new = with_start((ROOT / "exercises/01-wine/01-wine.ipynb").read_bytes())
+    mine = nbformat.reads(new.decode().replace("counts like two rows", "is worth two rows"), 4)
+    at = next(k for k, cell in enumerate(mine.cells) if "def weighted_rmse" in cell.source)
+    mine.cells[at].source = "def weighted_rmse(y, prediction, w):\n    return helper(y)"
+    mine.cells.insert(at, nbformat.v4.new_code_cell("helper = len"))
+    written = next(cell for cell in mine.cells if cell.source == "YOUR ANSWER HERE")
+    written.source, written.attachments = "See ![](attachment:a.png)", {"a.png": {"image/png": "AAAA"}}
+    write(tmp_path / name, old := nbformat.writes(mine).encode())
+
+    lab.restore(tmp_path, "01-wine", {name: new}, Path(sys.executable))
+    assert (tmp_path / "assignments/01-wine (my old copy).ipynb").read_bytes() == old
+    nbformat.validate(updated := nbformat.read(tmp_path / name, 4))
+    assert [(cell.source, cell.metadata, cell.get("attachments")) for cell in updated.cells] == [
+        (cell.source.replace("is worth two rows", "counts like two rows"), cell.metadata, cell.get("attachments"))
+        for cell in mine.cells
+    ]
+    assert "Your answers and added cells are in it" in capsys.readouterr().out
+
+    (tmp_path / name).write_bytes(old[:500])
+    lab.restore(tmp_path, "01-wine", {name: new}, Path(sys.executable))
+    assert (tmp_path / name).read_bytes() == new and "Your answers" not in capsys.readouterr().out
+
+
+def test_a_folder_from_the_first_release_opens_whole(tmp_path, capsys):
+    shown = [{"expression": "_text_1[0]", "result": {"status": "ok", "data": {"text/plain": "7.07"}}}]
+    text = ":::{tip}\n:class: tip\nThe [{abbr}`mean (The average)`](glossary.ipynb) is {eval}`_text_1[0]`.\n:::"
+    own = [new_code_cell("_text_1 = [my_mean]", id="cell-1-values"), new_markdown_cell("My {eval}`note`", id="a1")]
+    chapter = nbformat.writes(
+        new_notebook(cells=[*own, new_markdown_cell(text, id="cell-1", metadata={"user_expressions": shown})])
+    ).encode()
+    work = {"chapters/one.ipynb": chapter, NAME: notebook("mine"), BESIDE: notebook("mine too")}
+    untouched = {"chapters/two.ipynb": notebook("old"), "chapters/one (new version).ipynb": notebook("old")}
+    record = {name: ["its digest", _typed(notebook("old"))] for name in work | untouched}
+    for name, content in (work | untouched | {RECORD: json.dumps(record).encode()}).items():
+        write(tmp_path / name, content)
+
+    new = dict.fromkeys(["chapters/one.ipynb", "chapters/two.ipynb", NAME], notebook("new"))
+    for _ in range(2):
+        lab.prepare(tmp_path, new, "start ")
+        assert re.findall(r"update (\w+)", capsys.readouterr().out) == ["one", "sums"]
+        found = files(tmp_path)
+        nbformat.validate(migrated := nbformat.reads(found.pop("chapters/one.ipynb"), 4))
+        assert found == {"chapters/two.ipynb": notebook("new"), NAME: work[NAME], BESIDE: work[BESIDE]}
+        assert migrated.cells[:2] == own and (tmp_path / ".before-2.0/one.ipynb").read_bytes() == chapter
+        assert "The [mean](glossary.ipynb) is 7.07." in migrated.cells[2].outputs[0].data["text/markdown"]
 
 
 def test_a_dropped_notebook_goes_unless_it_holds_work(tmp_path):
@@ -73,8 +123,8 @@ def test_restore_keeps_every_earlier_copy_and_names_the_choices(tmp_path):
     deliver(tmp_path, notebook("v1"))
     for broken in (b"first", b"second"):
         (tmp_path / NAME).write_bytes(broken)
-        message = Workspace(tmp_path).restore("sums.ipynb", originals)
-    assert "assignments/sums (my old copy 2).ipynb" in message
+        names = Workspace(tmp_path).restore("sums.ipynb", originals)
+    assert names == (NAME, "assignments/sums (my old copy 2).ipynb")
     assert files(tmp_path) == originals | {
         "assignments/sums (my old copy).ipynb": b"first",
         "assignments/sums (my old copy 2).ipynb": b"second",

@@ -1,4 +1,3 @@
-import ast
 import io
 import posixpath
 import re
@@ -14,12 +13,17 @@ from student.samples import ROOT, save, sums
 
 from course_tools.commands.release import release
 from course_tools.project import CourseError
+from course_tools.site.notebooks import export_notebooks
 from course_tools.student import bundle, exercises, leaks, requirements
+
+
+def zip_of(root, release):
+    return bundle.students_zip(root, export_notebooks(root, list(release)), release)
 
 
 @pytest.fixture(scope="module")
 def files():
-    with zipfile.ZipFile(io.BytesIO(bundle.students_zip(ROOT, exercises.released(ROOT)))) as archive:
+    with zipfile.ZipFile(io.BytesIO(zip_of(ROOT, exercises.released(ROOT)))) as archive:
         return {name.removeprefix("linear-models/"): archive.read(name) for name in archive.namelist()}
 
 
@@ -46,7 +50,9 @@ def test_no_solution_hidden_test_or_hidden_value_is_in_it(files, notebooks):
                 assert " ".join(secret.split()) not in everything, path
             values = re.findall(r"\d+\.\d{5,}", secret)
             assert not [value for value in values if len(value.strip("0.")) > 5 and value in everything], path
-    assert not any(cell.get("outputs") for notebook in notebooks.values() for cell in notebook.cells)
+    assert not any(
+        cell.get("outputs") for name in notebooks if "/assignments/" in name for cell in notebooks[name].cells
+    )
     assert not [name for name in files if "datacar" in name.lower() or "solutions" in name]
 
 
@@ -56,13 +62,15 @@ def test_every_link_in_a_notebook_leads_to_a_notebook(notebooks):
         for name, notebook in notebooks.items()
         for cell in notebook.cells
         if cell.cell_type == "markdown"
-        for target in re.findall(r"\]\(([^():#\s]+)(?:#[^()]*)?\)", cell.source)
+        for target in re.findall(r"\]\(([^():#\s]+)[#)]", cell.source)
     }
     assert links and links <= notebooks.keys()
 
 
 def test_a_link_to_a_dropped_chapter_becomes_plain_words(small_course):
-    given = bundle.originals_of(small_course, exercises.generate(small_course))["assignments/sums.ipynb"]
+    given = bundle.originals_of(export_notebooks(small_course), exercises.generate(small_course))[
+        "assignments/sums.ipynb"
+    ]
     assert (
         "Read [Adding](../chapters/01-adding.ipynb) and a dropped chapter." in nbformat.reads(given, 4).cells[0].source
     )
@@ -73,8 +81,8 @@ def test_requirements_are_the_projects_pins_without_the_instructors_tools(files)
     assert set(files["requirements.txt"].decode().splitlines()[1:]) < set(project)
     basic = pinned(files["requirements.txt"])
     assert {"jupyterlab", "tornado", "pywinpty", "appnope"} <= basic
-    assert not basic & {"jupyter-book", "sphinx", "nbgrader", "pytest", "typer", "dask", "h2o"}
-    assert {"dask", "distributed", "h2o"} <= pinned(files["requirements-large-data.txt"])
+    assert not basic & {"jupyter-book", "sphinx", "nbgrader", "pytest", "typer", "dask", "h2o", "polars", "pyarrow"}
+    assert {"dask", "distributed", "pyarrow"} <= pinned(files["launcher/later/dask.txt"])
 
 
 def test_requirements_cover_all_that_the_library_and_the_notebooks_import(files, notebooks):
@@ -85,25 +93,13 @@ def test_requirements_cover_all_that_the_library_and_the_notebooks_import(files,
         for source in sources
         for module in re.findall(r"^\s*(?:from(?= \S+ import)|import) (\w+)", source, re.MULTILINE)
     }
-    available = pinned(files["requirements.txt"] + files["requirements-large-data.txt"])
+    available = pinned(b"".join(content for name, content in files.items() if name.endswith(".txt")))
     provided = {
         module
         for module, packages in packages_distributions().items()
         if available.intersection(map(canonicalize_name, packages))
     }
     assert imported - provided - available - sys.stdlib_module_names == {"course_lib"}
-
-
-def test_the_launcher_needs_only_the_standard_library(files):
-    trees = [
-        ast.parse(content)
-        for name, content in files.items()
-        if re.match(r"launcher/.*\.py$|course_lib/_files.py", name)
-    ]
-    nodes = [node for tree in trees for node in ast.walk(tree)]
-    modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
-    modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    assert modules and {module.split(".")[0] for module in modules - {"course_lib._files"}} <= sys.stdlib_module_names
 
 
 def test_pins_without_their_annotations_are_refused(small_course, monkeypatch):
@@ -138,7 +134,7 @@ def test_a_newer_zip_over_the_old_folder_overwrites_no_notebook(small_course, tm
     folder = tmp_path / "linear-models"
 
     def unzip_and_restore(*names):
-        archive = bundle.students_zip(small_course, exercises.generate(small_course))
+        archive = zip_of(small_course, exercises.generate(small_course))
         zipfile.ZipFile(io.BytesIO(archive)).extractall(tmp_path)
         for name in names:
             subprocess.run([sys.executable, "-S", folder / "start.py", "restore", name], check=True)

@@ -114,7 +114,7 @@ def unzipped(content):
 def test_only_the_instructors_zip_has_the_private_data_and_no_kit_has_a_truth(course, tmp_path):
     assert "private data" in release(course)
     handed_out = unzipped((course.root / "dist/students.zip").read_bytes())
-    on_the_site = unzipped(bundle.students_zip(course.root, exercises.released(course.root)))
+    on_the_site = unzipped(bundle.students_zip(course.root, {}, exercises.released(course.root)))
     assert handed_out["mean-data.json"] == PRIVATE.files()["mean-data.json"]
     assert on_the_site["mean-data.json"] == PRACTICE.files()["mean-data.json"] != handed_out["mean-data.json"]
     assert exercises.stale(course.root) == []

@@ -142,7 +142,7 @@ def test_sections_are_pages_too(root):
 def test_a_students_own_check_has_the_assignments_files(root, tmp_path_factory, monkeypatch, has_originals):
     work = tmp_path_factory.mktemp("work")
     monkeypatch.chdir(work)
-    Workspace(work).restore("09-secret", bundle.originals_of(root, exercises.generate(root, ["09-secret"])))
+    Workspace(work).restore("09-secret", bundle.originals_of({}, exercises.generate(root, ["09-secret"])))
     if not has_originals:
         shutil.rmtree(work / ".originals")
     notebook = nbformat.read(path := work / "assignments/09-secret.ipynb", 4)
