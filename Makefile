@@ -4,19 +4,27 @@ BIN := .venv/bin
 STAMP := .venv/made-from
 MADE_FROM := { pwd; cat requirements.txt pyproject.toml; }
 
-.PHONY: book test test-colab lint setup requirements
+.PHONY: book quick test test-colab lint setup requirements
 
 book: setup
 	$(BIN)/course build
 
+# The tests that start no browser, build, kernel or other program: see tests/conftest.py.
+quick: setup
+	$(BIN)/pytest --quiet --numprocesses=2 --dist=loadfile -m "not slow"
+
 test: setup
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
-# The fitting and the checks, on Colab's versions. uv fetches Python 3.13 if neither the PATH nor pyenv has it.
-test-colab: setup
+# The site's wheel on Colab's versions: the fitting, the checks, the solutions and the chapters, but for H2O's.
+# uv fetches Python 3.13 if neither the PATH nor pyenv has it.
+COLAB := OPENBLAS_NUM_THREADS=1 .venv/colab/bin/pytest --quiet --numprocesses=2
+test-colab: book
 	PYENV_VERSION=3.13 $(BIN)/uv venv --quiet --clear --python 3.13 .venv/colab
-	$(BIN)/uv pip install --quiet --python .venv/colab/bin/python --requirement tests/fitting/colab.txt
-	OPENBLAS_NUM_THREADS=1 .venv/colab/bin/python -m pytest --quiet --numprocesses=2 tests/fitting tests/assignments/test_checks.py
+	$(BIN)/uv pip install --quiet --python .venv/colab/bin/python --requirement tests/colab.txt _build/html/library/*.whl
+	$(COLAB) tests/fitting tests/assignments/test_checks.py
+	mkdir .venv/colab/run && cp -R _build/html/notebooks/*.ipynb solutions/* .venv/colab/run && rm .venv/colab/run/21-h2o.ipynb
+	$(COLAB) --config-file=/dev/null -p no:cacheprovider --dist=loadscope --nbval-lax --nbval-current-env .venv/colab/run
 
 lint: setup
 	$(BIN)/ruff check

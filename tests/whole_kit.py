@@ -93,7 +93,7 @@ def instructor(home, wheel):
         run(copy, course, "grade", name, write_to.parent, "--unsandboxed", says="")
         with (copy / f"grades/{name}/grades.csv").open(encoding="utf-8-sig") as file:
             (row,) = csv.DictReader(file)
-        assert float(row["auto"]) == float(row["max_auto"]) > 0, row
+        assert float(row["score"]) + float(row["to_mark"]) == float(row["max_score"]), row
 
 
 if __name__ == "__main__":

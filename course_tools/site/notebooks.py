@@ -36,7 +36,10 @@ def export_notebooks(
     work.mkdir(parents=True, exist_ok=True)
     with FileLock(work / "lock"):
         runnable = [page for page in pages if page.has_code and not results.obstacle(page)]
-        computed, bank = results.gather(runnable, work / "results", report), problems.gather(root, pages, work)
+        computed, failures = results.gather(runnable, work / "results", report)
+        bank = problems.gather(root, pages, work)
+    if failures:  # That must not hold up an assignment.
+        report(f"{failures}\n\nA chapter that failed has no outputs in its notebook, until you mend it.")
     return export(pages, computed, bank, assignments)
 
 

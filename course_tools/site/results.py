@@ -49,8 +49,8 @@ def obstacle(page: Page) -> str | None:
     return h2o_server.missing() if "h2o" in (page.option("needs") or []) else None
 
 
-def gather(pages: list[Page], cache: Path, report: Callable[[str], None]) -> dict[Page, list[Any]]:
-    """The results of each page, as `execute` gives them. All pages are tried before a failure is raised."""
+def gather(pages: list[Page], cache: Path, report: Callable[[str], None]) -> tuple[dict[Page, list[Any]], str]:
+    """The results of each page that ran, as `execute` gives them, and what went wrong with the others."""
     surroundings = digest(software(), _library_and_data(), inspect.getsource(execution))
     notebooks = {page: page.notebook() for page in pages}
     keys = {page: digest(surroundings, [step for _, step in steps(notebooks[page])]) for page in pages}
@@ -79,9 +79,8 @@ def gather(pages: list[Page], cache: Path, report: Callable[[str], None]) -> dic
     # These measure themselves and use much memory, so each has the machine to itself.
     for page in timed:
         run(page, None)
-    if failures:
-        raise CourseError("\n\n".join(failures[page] for page in due if page in failures))
-    return {page: json.loads(files[page].read_text(encoding="utf-8")) for page in pages}
+    computed = {page: json.loads(files[page].read_bytes()) for page in pages if page not in failures}
+    return computed, "\n\n".join(failures[page] for page in due if page in failures)
 
 
 def save(file: Path, results: object) -> None:

@@ -10,6 +10,7 @@ import nbformat
 
 from course_lib._files import write
 from course_lib.notebook.text import EVAL, PENDING
+from course_tools.project import CourseError
 from course_tools.site import problems, published
 from course_tools.site.execution import steps
 from course_tools.site.notebooks import export, exported_pages
@@ -24,7 +25,9 @@ def stage(contents: Contents, work: Path, preview: bool = False, report: Callabl
     for page, reason in obstacles.items():
         if reason:
             report(f"{page.label} is shown unexecuted. {reason}")
-    computed = gather([page for page in obstacles if not obstacles[page]], work / "results", report)
+    computed, failures = gather([page for page in obstacles if not obstacles[page]], work / "results", report)
+    if failures:
+        raise CourseError(failures)
 
     root = contents.welcome.root
     bank = problems.gather(root, contents.pages, work, report)

@@ -123,3 +123,11 @@ def test_every_term_has_a_plain_first_sentence_for_its_tooltip(site, root):
     assert set(glossary.tooltips(text)) == terms
     link = '[residual](glossary.ipynb#residual "The observed response minus the prediction")'
     assert link in prose_of(nbformat.reads(export_notebooks(root)["01-baseline.ipynb"], as_version=4))
+
+
+def test_a_chapter_that_fails_is_still_given_out_and_the_instructor_is_told(book):
+    book.list("one")
+    book.write("one", "# One", ["x = 1 / 0"], "It is {eval}`x`.")
+    said = []
+    notebook = nbformat.reads(notebooks.export_notebooks(book.folder, [], said.append)["one.ipynb"], as_version=4)
+    assert "It is …." in prose_of(notebook) and "ZeroDivisionError" in said[-1]

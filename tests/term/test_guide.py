@@ -93,6 +93,8 @@ def test_a_whole_term(tmp_path):
                 hand_in(canvas, folder)
             if command[0] == "cd":
                 folder /= command[1]
+                # A release runs the chapters, which the site's tests have done.
+                (folder / "_toc.yml").write_text("root: book/index\nchapters: [file: book/wine/01-baseline]", "utf-8")
             elif command[1] == "mark":
                 mark(command, folder, environment)
             else:
