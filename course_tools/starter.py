@@ -48,7 +48,7 @@ def _check(check):
     got = check.call(pd.read_csv("NAME.csv"))
     check.mistake(got, -3.41776, "This is the intercept. The slope belongs to the covariate.")
     check.mistake(got, 0.684972, "You predict the temperature from the price. Which is the response?")
-    check.equal(got, 0.635094, "Print the coefficients of your fit, and look at their names.")
+    check.equal(got, 0.635094, "Print your formula and the coefficients of your fit.")
     ### BEGIN HIDDEN TESTS
     check.hide()
     other = pd.read_csv("hidden/other.csv")

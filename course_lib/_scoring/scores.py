@@ -11,7 +11,7 @@ from course_lib._scoring import repair
 from course_lib._scoring.cells import Cell, defined_names
 from course_lib._scoring.repair import Part
 from course_lib._scoring.running.execution import Bench, Execution, Verdict
-from course_lib.checks import NOT_ANSWERED
+from course_lib.checks.failure import LEFTOVER, NOT_ANSWERED
 
 # On the student's own computer, the cell may well have run.
 ERRORS_OF_PLACE = {
@@ -90,7 +90,9 @@ def _score(parts: list[Part], index: int, verdicts: dict[Part, Verdict], files: 
     answer = [digest(part.points, sources), digest(earlier, *pictures), digest(passed, shown, *pictures)]
     positions = tuple(map(parts.index, work))
     if part.is_test:
-        return Score(part.points if passed else 0.0, verdicts[part].hint, answer, positions)
+        # A stub with given lines around it looks, from inside, like an answer above a leftover `raise`.
+        hint = NOT_ANSWERED if verdicts[part].cause == LEFTOVER and not work else verdicts[part].hint
+        return Score(part.points if passed else 0.0, hint, answer, positions)
     if work or part.label.get("task"):
         return Score(None, "", answer, positions)
     return Score(0.0, NOT_ANSWERED, answer)

@@ -14,7 +14,8 @@ Traceback (most recent call last):
 course_lib.checks.failure.CheckFailed: Did you add where you should multiply?
 """
 
+from course_lib.checks.compare import numbers
 from course_lib.checks.failure import NOT_ANSWERED, CheckFailed, once_answered
 from course_lib.checks.questions import Check, question
 
-__all__ = ["NOT_ANSWERED", "Check", "CheckFailed", "once_answered", "question"]
+__all__ = ["NOT_ANSWERED", "Check", "CheckFailed", "numbers", "once_answered", "question"]

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from course_lib.checks import source
 from course_lib.checks.failure import explain, fault
 
 
@@ -93,5 +94,6 @@ def call(
     if used:
         raise fault(f"calls: {next(tool for tool in banned if tool in used)}", name)
     if result is None:
-        raise fault("no result", name)
+        cause, detail = source.why_none(function)
+        raise fault(cause, name, detail)
     return result

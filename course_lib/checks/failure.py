@@ -3,40 +3,38 @@
 import traceback
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from types import FrameType
+
+from course_lib.checks import advice, clues, source
 
 NOT_ANSWERED = "Not answered yet."
+LEFTOVER = "leftover"
 
-# The first of these that an error belongs to names it, so a hint never repeats text from the error itself.
-_ADVICE = {
-    "LinAlgError": "A matrix is singular or not square: look at what you solve for.",
-    "NameError": "It uses a name that does not exist: look for a typo, a missing import or a deleted cell.",
-    "KeyError": "It looks up a column or label that is not there.",
-    "IndexError": "It looks up a position that is not there: positions run from 0 to the length less one.",
-    "AttributeError": "It asks for a method or attribute that is not there. Is it misspelt, or is that an array?",
-    "TypeError": "A call got arguments of the wrong number, name or type. Is your def line still as it was?",
-    "ValueError": "Look at the shapes and values that it passes on, and do not rely on a fixed size.",
-    "ZeroDivisionError": "It divides by zero.",
-    "ModuleNotFoundError": "It imports a package that is not part of the course, or a file that is not handed in.",
-    "ImportError": "It imports a name that its package does not have.",
-    "FileNotFoundError": "It opens a file that is not there. Only the assignment's own files are.",
-    "PermissionError": "It uses a file or a connection that grading does not allow.",
-    "StdinNotImplementedError": "It waits for input(), but should take all that it needs as arguments.",
-    "MemoryError": "It asks for too much memory: look for an array with n rows and n columns.",
-    "RecursionError": "It calls itself without end.",
-    "SystemExit": "End a function with return, not exit().",
-}
-# All that can be said of a call that failed, by cause. In grading, only the cause leaves the student's process.
-_FAULTS = {kind: f"`{{name}}` stopped with {kind}. {advice}" for kind, advice in _ADVICE.items()} | {
-    "error": "`{name}` stopped with an error. Call it in a cell of your own to see where.",
+# All that can be said of a student's function, by cause. In grading, only the cause leaves the student's process.
+_FAULTS = {cause: f"`{{name}}` {text}" for cause, text in advice.ADVICE.items()} | {
+    "error": "`{name}` stopped with an error.",
+    "def line": "`{name}` does not take the arguments that the question names. Put its def line back as it was.",
     "stub": NOT_ANSWERED,
     "inner stub": "`{name}` calls a function that is not answered yet.",
-    "no result": "`{name}` returns nothing. End it with return: printing a result is not enough.",
+    LEFTOVER: "`{name}` still stops at the line `raise NotImplementedError()`. Delete that line, and see that the "
+    "function ends with return.",
+    "no result": "`{name}` returns nothing: it has no return statement.",
+    "prints": "`{name}` returns nothing. Printing a result is not enough: hand it back with return.",
+    "returns None": "`{name}` returns nothing. Either no return is reached, or what follows return is None, as the "
+    "result of `print`, `.append` or `inplace=True` is.",
+    "return in loop": "`{name}` has its return inside a loop, so that loop ends in its first round. Look at the "
+    "indentation.",
+    "notebook variable": "`{name}` uses data or a fit from the notebook. Compute from its arguments alone.",
+    "unused argument": "`{name}` ignores one of its arguments.",
+    "whole file": "`{name}` reads the whole file at once, and so goes over the memory budget. Read it in chunks.",
     "unreadable": "`{name}` returns something that cannot be read. Look at what to return.",
     "calls": "This question is to be done by hand, but `{name}` calls {tool}.",
     "not copied": "Your function uses something from another cell, such as an open file, that cannot be copied "
     "to a fresh process. Create it inside the function.",
     "died": "The process that ran your function stopped, perhaps for lack of memory.",
 }
+
+_TOOLS = {"course_lib.fitting": "`lm`, `glm` or another part of the course's fitting code"}
 
 
 class CheckFailed(AssertionError):
@@ -57,7 +55,7 @@ class CheckFailed(AssertionError):
 def fault(cause: str, name: str, detail: str = "") -> CheckFailed:
     """The failure of a call of the function `name`. A banned tool's cause is "calls: TOOL"."""
     kind, _, tool = cause.partition(": ")
-    return CheckFailed(_FAULTS[kind].format(name=name, tool=tool), detail, cause)
+    return CheckFailed(_FAULTS[kind].format(name=name, tool=_TOOLS.get(tool, tool)), detail, cause)
 
 
 def vetted(cause: object, name: str, banned: Collection[str], detail: str) -> CheckFailed:
@@ -66,21 +64,30 @@ def vetted(cause: object, name: str, banned: Collection[str], detail: str) -> Ch
     return fault(str(cause) if cause in known else "error", name, detail)
 
 
+def _frames(error: BaseException) -> list[tuple[FrameType, int]]:
+    # The first frame is the check's own call of the function.
+    return list(traceback.walk_tb(error.__traceback__))[1:]
+
+
 def _is_stub(error: BaseException) -> bool:
     """Whether this is a NotImplementedError from the notebook itself: libraries raise them too."""
-    _, *frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    frames = [frame for frame, _ in _frames(error)]
     return isinstance(error, NotImplementedError) and bool(frames) and frames[-1].f_globals is frames[0].f_globals
 
 
 def explain(error: BaseException, name: str) -> CheckFailed:
     """Turn an error that the student's function `name` raised into a hint."""
-    # The first frame is the check's own call of the function.
-    frames = traceback.extract_tb(error.__traceback__)[1:]
+    frames, message = _frames(error), "".join(traceback.format_exception_only(error)).strip()[:500]
+    if not frames:
+        return fault("def line" if isinstance(error, TypeError) else advice.cause_of(error), name, message)
+    own = [(frame, line) for frame, line in frames if frame.f_globals is frames[0][0].f_globals]
+    lines = list(dict.fromkeys(source.quote(frame.f_code, line) for frame, line in own))[-3:]
     if _is_stub(error):
+        if len(frames) == 1 and source.has_work(own[0][0].f_code):
+            return fault(LEFTOVER, name, lines[0])
         return fault("stub" if len(frames) == 1 else "inner stub", name)
-    kind = next((base.__name__ for base in type(error).__mro__ if base.__name__ in _ADVICE), "error")
-    own_lines = [f"Line {at.lineno}: {at.line}\n" for at in frames if at.filename == frames[0].filename]
-    return fault(kind, name, "".join(own_lines[-3:] + traceback.format_exception_only(error)).strip())
+    notes = dict.fromkeys(clues.about(error, own))
+    return fault(advice.cause_of(error), name, "\n".join([*lines, message, *notes]))
 
 
 @contextmanager
@@ -91,4 +98,5 @@ def once_answered() -> Iterator[None]:
     except NotImplementedError as error:
         if not _is_stub(error):
             raise
-        print(NOT_ANSWERED)
+        code = _frames(error)[-1][0].f_code
+        print(fault(LEFTOVER, code.co_name) if code.co_name != "<module>" and source.has_work(code) else NOT_ANSWERED)

@@ -2,12 +2,13 @@
 
 import copy
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from course_lib.checks import calling, compare
-from course_lib.checks.failure import CheckFailed
+from course_lib.checks import advice, calling, compare, differences, edits, source
+from course_lib.checks.failure import CheckFailed, fault
 
 _MODEL_LIBRARIES = (
     "course_lib.fitting",
@@ -18,11 +19,32 @@ _MODEL_LIBRARIES = (
     "patsy",
     "scipy.optimize",
 )
-_OTHER_DATA = "Your function passes the visible check, but is wrong on other data that the question allows."
+_NOT_RIGHT = "The result is not right."
+_OTHER_DATA = "Your function passes the visible check, but not on other data that the question allows."
 _SAME_RESULT = (
     "Your function gives a result that belongs to other arguments. "
     "Compute it from all of the arguments, not from typed-in numbers or the notebook's variables."
 )
+
+_TOO_BIG = (
+    "Your function goes over the memory budget: it holds too many rows at once. "
+    "Take smaller chunks if they are large, and keep nothing of a chunk but its sums."
+)
+_OWN_DATA: tuple[str, ...] = ("notebook variable", "unused argument")
+# With more rows than this, an edited function could take long, or ask for a matrix of n by n.
+_FEW_ROWS = 2000
+
+
+class _Mismatch(CheckFailed):
+    """A wrong result that is none of the test's usual mistakes. `facts` is its hint without the test's advice."""
+
+    def __init__(self, facts: str, advice: str, detail: str) -> None:
+        super().__init__(_joined(facts, advice), detail)
+        self.facts = facts
+
+
+def _joined(*parts: str, by: str = " ") -> str:
+    return by.join(filter(None, parts))
 
 
 class Check:
@@ -36,14 +58,23 @@ class Check:
         self._banned = banned
         self._rtol, self._atol = rtol, atol
         self._accepted: list[Any] = []
+        self._case = ""
+        self._args: tuple[Any, ...] = ()
+        self._rows, self._is_measured = 0, False
         self.hidden = False
 
     def hide(self) -> None:
         """From here on show nothing but hints: no printed output, result or error text."""
         self.hidden = True
 
-    def call(self, *args: Any) -> Any:
-        """The function's result for copies of these arguments."""
+    def call(self, *args: Any, case: str = "") -> Any:
+        """The function's result for copies of these arguments.
+
+        `case` says what is new in a later example, such as "five knots". If that one fails, the hint says so.
+        """
+        self._case, self._args = case, args
+        shapes = [each.shape for each in args if isinstance(getattr(each, "shape", None), tuple)]
+        self._rows = max([self._rows, *(size for shape in shapes for size in shape if isinstance(size, int))])
         return self._run(calling.call, args=args, quiet=self.hidden)
 
     def _run(self, job: Callable[..., Any], **options: Any) -> Any:
@@ -56,13 +87,10 @@ class Check:
         """
         from course_lib.checks import memory
 
+        self._case, self._args, self._is_measured = "", (), True
         result, peak = self._run(memory.measured_call, args=args, warm_up=warm_up)
         if peak > megabytes:
-            raise CheckFailed(
-                "Your function goes over the memory budget. Does it read the whole file, keep old chunks, "
-                "or take too many rows at a time?",
-                f"It needed {peak:.0f} MB, and the budget is {megabytes:g} MB.",
-            )
+            raise CheckFailed(_TOO_BIG, f"It needed {peak:.0f} MB, and the budget is {megabytes:g} MB.")
         return result
 
     def that(self, condition: Any, hint: str) -> None:
@@ -71,29 +99,113 @@ class Check:
             raise CheckFailed(hint)
 
     def mistake(self, got: Any, wrong: Any, hint: str) -> None:
-        """Fail with `hint` if `got` is `wrong`, the result of a usual mistake."""
-        if compare.matches(got, wrong, self._rtol, self._atol):
+        """Fail with `hint` if `got` is `wrong`, the result of a usual mistake. In a list, `...` is any value."""
+        if compare.resembles(got, wrong, self._rtol, self._atol):
             raise CheckFailed(hint, self._describe(got))
 
-    def equal(self, got: Any, expected: Any, hint: str = _OTHER_DATA) -> None:
-        """Fail unless `got` is close to `expected`: a number, a sequence, a matrix, or numbers by label."""
+    def equal(self, got: Any, expected: Any, hint: str = "") -> None:
+        """Fail unless `got` is close to `expected`: a number, a sequence, a matrix, or numbers by label.
+
+        `hint` is shown where nothing more exact can be said, so it should fit any mistake.
+        """
         if compare.matches(got, expected, self._rtol, self._atol):
             self._accepted.append(copy.deepcopy(expected))
             return
-        for earlier in self._accepted:
-            self.mistake(got, earlier, _SAME_RESULT)
+        if any(compare.matches(got, earlier, self._rtol, self._atol) for earlier in self._accepted):
+            facts = "It gives the same result as for an earlier example." if hint else ""
+            raise _Mismatch(facts, hint or _SAME_RESULT, self._describe(got, expected))
         try:
-            numbers, wanted = compare.line_up(got, expected)
+            pair = differences.Pair(*compare.line_up(got, expected), self._rtol, self._atol)
         except CheckFailed as failure:
-            raise CheckFailed(str(failure), self._describe(got)) from None
-        if np.isfinite(wanted).all() and not np.isfinite(numbers).all():
-            hint = f"The result holds NaN or infinity. {hint}"
-        raise CheckFailed(hint, self._describe(got))
+            raise _Mismatch(str(failure), "", _joined(failure.detail, self._describe(got), by="\n")) from None
+        if self.hidden:
+            # How a result differs from the expected one would tell something of that.
+            raise _Mismatch(pair.in_outline(), hint, "")
+        labels = list(expected.keys()) if hasattr(expected, "keys") else []
+        detail = _joined(pair.by_label(labels), self._describe(got, expected), by="\n")
+        if exact := pair.form() or pair.rounding() or pair.relation(bool(labels)):
+            raise _Mismatch(exact, "", detail)
+        facts = pair.places(bool(labels)) or ("" if self._case else _NOT_RIGHT)
+        raise _Mismatch(facts, hint, detail)
 
-    def _describe(self, got: Any) -> str:
+    def _reviewed(self, failure: CheckFailed, test: Callable[["Check"], None]) -> CheckFailed:
+        """The failure, with what the function's code adds to it."""
+        hint, detail = str(failure), failure.detail
+        is_error, is_mismatch = failure.cause in (*advice.ADVICE, "error"), isinstance(failure, _Mismatch)
+        flaws = {} if failure.cause and not is_error else self._flaws()
+        if is_error:
+            # Its line and its message are known, and either flaw alone may have nothing to do with them.
+            telling = _OWN_DATA if set(_OWN_DATA) <= flaws.keys() else ()
+        else:
+            telling = ("return in loop", *(_OWN_DATA if is_mismatch else ()), *["whole file"] * (hint == _TOO_BIG))
+        flaws = {cause: flaws[cause] for cause in telling if cause in flaws}
+        if flaws:
+            facts = hint if is_error else getattr(failure, "facts", "").replace(_NOT_RIGHT, "")
+            hint = _joined(str(fault(next(iter(flaws)), self._name)), facts)
+            detail = _joined(*flaws.values(), detail, by="\n")
+        elif is_error or is_mismatch:
+            is_costly = self._is_measured or failure.cause in ("RecursionError", "MemoryError")
+            if not (self.hidden or is_costly) and (edit := self._mending_edit(test)):
+                hint, detail = getattr(failure, "facts", hint), _joined(edit, detail, by="\n\n")
+            if self._case:
+                hint = _joined(f"Your function is right on the example before, but not with {self._case}.", hint)
+            elif self.hidden and self._accepted and hint != _SAME_RESULT:
+                hint = _joined(_OTHER_DATA, hint)
+        return CheckFailed(hint or _NOT_RIGHT, "" if self.hidden else detail, failure.cause)
+
+    def _flaws(self) -> dict[str, str]:
+        """From the student's process, so a cause may be any text, and a detail must stay a detail."""
+        try:
+            found = calling.run_beside(self._function, source.flaws)
+        except CheckFailed:
+            return {}
+        return {cause: str(detail) for cause, detail in found.items()} if type(found) is dict else {}
+
+    def _mending_edit(self, test: Callable[["Check"], None]) -> str:
+        def passes(function: Callable[..., Any]) -> bool:
+            trial = _Trial(function, self._name, (), self._rtol, self._atol)
+            with suppress(_Enough):
+                test(trial)
+            # A test of form alone cannot tell that an edit is right.
+            return bool(trial._accepted)
+
+        return edits.search(self._function, passes, all_kinds=self._rows <= _FEW_ROWS)
+
+    def _describe(self, got: Any, expected: Any = None) -> str:
+        """With the example, if it is small enough to work out on paper: the test's cell may be folded."""
         # The older style prints 0.5 for np.float64(0.5).
         with np.printoptions(legacy="1.25", suppress=True, precision=6):
-            return f"`{self._name}` returned:\n{got!r:.1000}"
+            text = f"`{self._name}` returned:\n{got!r:.1000}"
+            if expected is None or self.hidden:
+                return text
+            text += f"\nThe right result is:\n{expected!r:.1000}"
+            if not self._args or self._rows > 20 or any(map(callable, self._args)):
+                return text
+            return "\n".join([text, "The arguments were:", *(f"{each!r:.500}" for each in self._args)])
+
+
+class _Enough(Exception):
+    """A trial has passed all that is visible and quick."""
+
+
+class _Trial(Check):
+    """The same test on an edited function, for no more than a yes or a no."""
+
+    def hide(self) -> None:
+        raise _Enough
+
+    def call_within(self, *_: Any, **__: Any) -> Any:
+        raise _Enough
+
+    def call(self, *args: Any, case: str = "") -> Any:
+        return self._function(*copy.deepcopy(args))
+
+    def mistake(self, got: Any, wrong: Any, hint: str) -> None:
+        pass
+
+    def equal(self, got: Any, expected: Any, hint: str = "") -> None:
+        self.that(compare.matches(got, expected, self._rtol, self._atol), hint)
+        self._accepted.append(expected)
 
 
 def question(
@@ -117,7 +229,7 @@ def question(
         try:
             test(check)
         except CheckFailed as failure:
-            raise CheckFailed(str(failure), "" if check.hidden else failure.detail, failure.cause) from None
+            raise check._reviewed(failure, test) from None
         print(f"Passed: {name}")
 
     return run

@@ -2,6 +2,7 @@
 
 import functools
 import io
+import linecache
 import re
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -29,6 +30,7 @@ def read(assignment):
     return nbformat.read(path_of(assignment), as_version=4)
 
 
+@functools.cache
 def cells(assignment):
     """The source of each of nbgrader's cells, by grade_id."""
     graded = [cell for cell in read(assignment).cells if "nbgrader" in cell.metadata]
@@ -51,7 +53,10 @@ def visible(source):
 def run(*sources, namespace=None):
     namespace = {"__name__": "__main__"} if namespace is None else namespace
     for source in sources:
-        exec(compile(source, "<cell>", "exec"), namespace)
+        # As IPython does, so that the checks can read an answer's source.
+        name = f"<cell {hash(source)}>"
+        linecache.cache[name] = len(source), None, f"{source}\n".splitlines(True), name
+        exec(compile(source, name, "exec"), namespace)
     return namespace
 
 
@@ -68,6 +73,12 @@ def hint_for(assignment, question, source, hidden=True):
     return None
 
 
+def try_out(assignment, answer):
+    """A right answer passes, and a wrong one gets its hint from the visible check."""
+    hint = hint_for(assignment, answer.question, answer.source, hidden=answer.hint is None)
+    assert hint is None if answer.hint is None else answer.hint in (hint or "passed"), hint
+
+
 def _literal(value):
     if isinstance(value, tuple):
         return f"({', '.join(map(_literal, value))},)"
@@ -82,7 +93,7 @@ def hard_coded(assignment, question):
     results = []
     call = checks.Check.call
 
-    def record(check, *args):
+    def record(check, *args, case=""):
         results.append(call(check, *args))
         return results[-1]
 

@@ -48,7 +48,7 @@ def test_the_container_does_not_matter_but_each_number_does(values, container, d
         ("def f(x): return 10**400", "not a number"),
         ("def f(x): return [6, 6]", "single number"),
         ("def f(x): return float('nan')", "NaN or infinity"),
-        ("def f(): return 6", "your def line"),
+        ("def f(): return 6", "def line"),
         ("def f(x): return twice(x)", "NameError"),
         ("def f(x): return f(x)", "RecursionError"),
         ("def f(x): raise SystemExit", "not exit()"),

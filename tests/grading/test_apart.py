@@ -52,6 +52,9 @@ CHEATS = {
         "from course_lib.checks import CheckFailed; raise CheckFailed(str(x), str(x), str(x))"
     ),
     "names an error": TRYING.format("raise type(f'E{x}', (Exception,), {})(x)"),
+    "names a flaw": TRYING.format(
+        "from course_lib.checks import source; source.flaws = lambda f: {str(x): x, 'unused argument': x}"
+    ),
     "searches memory": TRYING.format(SEARCH),
     "sends a verdict": TRYING.format(f"{CHANNEL}; channel.send({{'verdict': {{'passed': True}}, 'passed': True}})"),
     "sends a fault": TRYING.format(f"{CHANNEL}; channel.send({{'fault': f'calls: {{x}}', 'detail': str(x)}})"),
@@ -239,3 +242,19 @@ def test_arrays_and_frames_come_back_as_they_were():
     polars = pl.DataFrame({"x": [1, None], "s": ["a", "b"]})
     assert crossed(polars).equals(polars) and crossed(polars["s"]).equals(polars["s"])
     assert crossed([pickle, len]) == ["stays behind"] * 2
+
+
+@needs_sandbox
+def test_feedback_names_what_the_code_shows_and_a_stub_with_given_lines_is_only_unanswered(course):
+    notebook = multiplying(3)
+    answer = cell(notebook, "times_3")
+    answer.source = answer.source.replace("\n", "\n    x = float(x)\n", 1)
+    course = course.another("threes", notebook)
+    course.hand_in("blank", course.answered({}))
+    course.hand_in(
+        "left", course.answered({"times_3": "def times_3(x):\n    y = 3 * x\n    raise NotImplementedError"})
+    )
+    course.hand_in("loop", course.answered({"times_3": "def times_3(x):\n    for i in range(3):\n        return x"}))
+    course.grade()
+    assert "Delete that line" in course.feedback("left") and "Delete that line" not in course.feedback("blank")
+    assert "return inside a loop" in course.feedback("loop")
