@@ -1,15 +1,23 @@
 """The tests are tested: right answers pass, and wrong ones fail with a hint that fits the mistake."""
 
+from unittest import mock
+
 import pytest
 from assignments import notebooks
 from assignments.answers import answers
 
-from course_lib.checks import NOT_ANSWERED
+from course_lib.checks import NOT_ANSWERED, Check, compare
 
 # A check shows an answer's warnings to the student, and pytest would collect them for its summary.
 pytestmark = pytest.mark.usefixtures("recwarn")
 
-QUESTIONS = [(name, question) for name in notebooks.SPECIFIED for question in notebooks.questions(name)]
+# Each run of fit_parquet takes seconds, so it has test_memory_budget.py.
+QUESTIONS = [
+    (name, question)
+    for name in notebooks.SPECIFIED
+    for question in notebooks.questions(name)
+    if question != "fit_parquet"
+]
 ANSWERS = [
     pytest.param(name, answer, id=f"{name}-{question}-{answer.label}")
     for name, question in QUESTIONS
@@ -35,10 +43,20 @@ class TestEachQuestion:
         assert hints.count(None) >= 2, "Add right answers in tests/assignments/answers/."
         assert len(set(hints) - {None}) >= 2, "Add wrong answers in tests/assignments/answers/."
 
+    def test_no_two_mistakes_give_the_same_result(self, name, question):
+        """Or a student who makes the second would be told of the first."""
+        seen = []
+
+        def mistake(check, got, wrong, hint):
+            earlier = [each for each in seen if each[0] is got]
+            assert [(text, hint) for _, other, text in earlier if compare.resembles(wrong, other, 1e-5, 1e-7)] == []
+            seen.append((got, wrong, hint))
+
+        with mock.patch.object(Check, "mistake", mistake):
+            assert notebooks.hint_for(name, question, notebooks.cells(name)[question], hidden=False) is None
+        assert seen
+
 
 @pytest.mark.parametrize(("name", "answer"), ANSWERS)
 def test_an_answer_passes_or_gets_its_hint_before_it_is_handed_in(name, answer):
-    if answer.hint is None:
-        assert notebooks.hint_for(name, answer.question, answer.source) is None
-    else:
-        assert answer.hint in (notebooks.hint_for(name, answer.question, answer.source, hidden=False) or "passed")
+    notebooks.try_out(name, answer)

@@ -75,11 +75,14 @@ def solved(monkeypatch):
         ("predict", 'lm("harvest ~ poly(x4, 3) + x5", past.query("harvest < 300")).predict(*new)', "leaves out"),
         ("plot_interval", 'lm("harvest ~ x5", past).predict(*new, interval="prediction")', "a pair"),
         ("plot_interval", "predict(*new) - 1, predict(*new) + 1", "Your intervals"),
-        ("effect_interval", "-100, 102", "wider than it need be"),
+        ("effect_interval", "-100, 102", "wider than the right"),
+        ("effect_interval", "pd.DataFrame([solution()])", None),
+        ("predict", 'lm("harvest ~ x5", past)', "whole fitted model"),
         ("effect_interval", "np.array([1.8, 0.6])", "the lower end, then the upper"),
     ],
 )
 def test_the_notebooks_tests_take_any_right_form_and_explain_a_wrong_one(solved, question, result, hint):
+    solved = solved | {"solution": solved[question]}
     sources = f"def {question}(*new):\n    return {result}", notebooks.cells(NAME)[f"{question}-test"]
     if hint is None:
         notebooks.run(*sources, namespace=solved)

@@ -79,8 +79,10 @@ def predictions(check, truth):
     hints = [f"Your model misses {KINDS[kind]}." for kind in ("curve", "interaction") if kind in lost]
     hints += ["A column with miscoded values is not cleaned, or is left out."] * (truth["miscoded"] in lost)
     hints += ["Your model leaves out a column that matters."] * bool(lost - {"curve", "interaction", truth["miscoded"]})
-    overfit = "Your model has what matters, but its predictions are too noisy. Does it have many terms that do not?"
-    check.that(False, " ".join(hints) or overfit)
+    if rmse_ratio(truth, miss - miss.mean()) <= MOST_RMSE:
+        hints = ["Your predictions follow the harvests, but are all too high or all too low."]
+    unclear = "Your predictions are too noisy, and no one missing term explains it. Compare models by cross-validation."
+    check.that(False, " ".join(hints) or unclear)
 
 
 def plot_intervals(check, truth):
@@ -94,7 +96,7 @@ def plot_intervals(check, truth):
     miss = trial.mean(truth, new) - (lower + upper) / 2
     check.that(
         rmse_ratio(truth, miss) <= MOST_RMSE_OF_CENTRES,
-        "The intervals are centred far from the harvests. Mend the model of Question 3 first.",
+        "The intervals are centred far from the harvests. Mend the model behind them before their width.",
     )
     variance = trial.spread(truth, new) ** 2 + miss**2
     groups = [(new[name] == level).to_numpy() for name, levels in trial.LEVELS.items() for level in levels]
@@ -110,17 +112,17 @@ def plot_intervals(check, truth):
 
 
 def effect_interval(check, truth):
-    lower, upper = map(float, check.call())
+    lower, upper = np.ravel(np.asarray(check.call(), dtype=float))
     se = (upper - lower) / 3.92
     check.that(
         abs((lower + upper) / 2 - truth["estimate"]) <= MOST_SHIFT * truth["se"],
-        "The interval is in the wrong place. Does the fit have a leak or miscoded values, or lack a term?",
+        "The interval is in the wrong place: its centre is far from the right model's estimate for `treated`.",
     )
     check.that(
         se >= NARROWEST * min(truth["se"], truth["weighted_se"]),
-        "The interval is too narrow." + " Your data have clusters: does it allow for them?" * truth["clusters"],
+        "The interval is too narrow." + " A 95% interval must allow for the clusters in your data." * truth["clusters"],
     )
     check.that(
         se <= WIDEST * truth["se"],
-        "The interval is wider than it need be. Miscoded values, or terms that the model lacks, add to the noise.",
+        "The interval is wider than the right model's 95% confidence interval for the effect.",
     )

@@ -43,14 +43,14 @@ def everything_moved(coef, factor, old, new):
     return {**(coef - shift), "Intercept": coef["Intercept"] + shift, f"{factor}[T.{old}]": -shift}
 
 
-@wrong("relevel", "`holiday` is not `day`")
+@wrong("relevel", "merely contain `day`")
 def matched_by_substring(coef, factor, old, new):
     shift = coef.pop(f"{factor}[T.{new}]")
     coef -= shift * coef.index.str.contains(factor)
     return {**coef, "Intercept": coef["Intercept"] + shift, f"{factor}[T.{old}]": -shift}
 
 
-@wrong("relevel", "other labels")
+@wrong("relevel", "old reference has no entry")
 def old_level_forgotten(coef, factor, old, new):
     shift = coef.pop(f"{factor}[T.{new}]")
     coef["Intercept"] += shift
@@ -225,7 +225,7 @@ def file_order(path, response, covariates):
     return beta, np.sqrt(np.diag(np.linalg.inv(X.T @ X)) * sse / (len(X) - len(beta)))
 
 
-@wrong("fit_parquet", "do not average")
+@wrong("fit_parquet", "far fewer rows")
 def averaged_batches(path, response, covariates):
     fits = []
     for batch in pq.ParquetFile(path).iter_batches(columns=[*covariates, response]):
@@ -246,7 +246,7 @@ def whole_file_in_arrow(path, response, covariates):
     return inverse @ sums[:-1, -1], np.sqrt(np.diag(inverse) * sse / (sums[0, 0] - len(inverse)))
 
 
-@wrong("fit_parquet", "memory budget")
+@wrong("fit_parquet", "whole file at once")
 def whole_file_in_polars(path, response, covariates):
     slices = pl.read_parquet(path).select(*covariates, response).iter_slices(50_000)
     sums = sum(Z.T @ Z for Z in (np.insert(rows.drop_nulls().to_numpy(), 0, 1, axis=1) for rows in slices))

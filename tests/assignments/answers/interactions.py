@@ -103,7 +103,7 @@ def total_not_extra(n_levels):
     return p, 2 * p - 2
 
 
-@wrong("count_parameters", "left out")
+@wrong("count_parameters", "one short")
 def no_intercept(n_levels):
     return 1 + sum(n_levels) - len(n_levels), sum(n_levels) - len(n_levels)
 
@@ -140,7 +140,7 @@ def mean_squares(train, test):
     return [metrics.mse(test["price"], fit.predict(test)) for fit in fits]
 
 
-@wrong("compare_rmse", "brackets")
+@wrong("compare_rmse", "Only colour interacts")
 def no_brackets(train, test):
     fits = [lm(f"price ~ carat {sign} color + cut + clarity", train) for sign in "+*"]
     return [metrics.rmse(test["price"], fit.predict(test)) for fit in fits]
@@ -192,3 +192,13 @@ def with_dummies(coef, stone):
 @wrong("carat_slope", "KeyError")
 def reference_looked_up(coef, stone):
     return coef["carat"] + sum(coef[f"carat:{factor}[T.{level}]"] for factor, level in stone.items())
+
+
+@wrong("interaction_columns", "the reference is the first")
+def last_level_as_reference(x, labels, levels):
+    return np.column_stack([x * (labels == level) for level in levels[:-1]])
+
+
+@wrong("carat_slope", "third covariate")
+def colour_and_cut_only(coef, stone):
+    return coef["carat"] + sum(coef.get(f"carat:{name}[T.{stone[name]}]", 0) for name in ("color", "cut"))

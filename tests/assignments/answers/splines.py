@@ -158,7 +158,7 @@ def unadjusted(diamonds, knots, carats):
     return fit.predict(pd.DataFrame({"carat": carats})) - fit.predict(pd.DataFrame({"carat": [1.0]}))
 
 
-@wrong("carat_effect", "subtract the prediction at 1 carat")
+@wrong("carat_effect", "These are the predicted prices")
 def prices_themselves(diamonds, knots, carats):
     spline = f"ns(carat, knots={knots[1:-1]}, boundary_knots={[knots[0], knots[-1]]})"
     fit = lm(f"price ~ {spline} + color + cut + clarity", diamonds)

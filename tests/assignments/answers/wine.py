@@ -246,3 +246,22 @@ def descent_divided_by_n(X, y, w, step, n_steps):
 @wrong("forecasts", "twice")
 def forecasts_with_rows_times_w(X, y, w, first):
     return [X[i] @ np.linalg.lstsq(X[:i] * w[:i, None], y[:i] * w[:i])[0] for i in range(first, len(y))]
+
+
+@wrong("descend", "return inside a loop")
+def one_step_only(X, y, w, step, n_steps):
+    beta = np.zeros(X.shape[1])
+    for _ in range(n_steps):
+        beta += 2 * step * X.T @ (w * (y - X @ beta)) / w.sum()
+        return beta
+
+
+@wrong("weighted_line", "denominator lacks the weights")
+def unweighted_denominator(x, y, w):
+    u, v = x - np.average(x, weights=w), y - np.average(y, weights=w)
+    return 0, np.sum(w * u * v) / np.sum(u**2)
+
+
+@wrong("weighted_rmse", "rounded")
+def rounded(y, prediction, w):
+    return round(np.sqrt(np.average((y - prediction) ** 2, weights=w)), 3)
