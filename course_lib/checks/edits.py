@@ -43,7 +43,7 @@ _OPERATORS: dict[type, dict[type, str]] = {
 }
 _COMPARISONS = ((ast.Lt, ast.LtE, ast.Gt, ast.GtE), (ast.Eq, ast.NotEq), (ast.In, ast.NotIn))
 _ALIKE = (
-    ("sum", "mean", "median", "count", "max", "min"),
+    ("sum", "prod", "mean", "median", "count", "max", "min"),
     ("log", "log10", "log2", "log1p", "exp"),
     ("maximum", "minimum", "max", "min"),
     ("std", "var"),
@@ -181,6 +181,15 @@ def _terms(node: Any, names: list[str]) -> Edits:
     if _called(node) and node.args and isinstance(inner := node.args[0], ast.BinOp):
         outside = _with(inner, left=_with(node, args=[inner.left, *node.args[1:]]))
         yield outside, f"the brackets of `{_called(node)}` close too late"
+    if isinstance(node, ast.AugAssign):
+        yield ast.Pass(), "this line does not belong in the calculation"
+    if isinstance(node, ast.List | ast.Tuple) and isinstance(node.ctx, ast.Load):
+        for dropped in node.elts:
+            rest = [each for each in node.elts if each is not dropped]
+            yield _with(node, elts=rest), f"`{_short(dropped)}` does not belong in `{_short(node)}`"
+
+
+def _variables(node: Any, names: list[str]) -> Edits:
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in names:
         for other in names:
             yield _with(node, id=other), f"`{node.id}` stands where another variable belongs"
@@ -211,7 +220,7 @@ def _arguments(node: Any, names: list[str]) -> Edits:
 def _omissions(node: Any, names: list[str]) -> Edits:
     if isinstance(node, ast.BinOp | ast.Call | ast.Subscript) or (isinstance(node, ast.Name) and node.id in names):
         for template, what in _MISSING.items() if not isinstance(getattr(node, "ctx", None), ast.Store) else ():
-            yield _around(template, node), what
+            yield _around(template, node), f"at `{_short(node)}`, {what}"
 
 
 def _factors(node: Any, names: list[str]) -> Edits:
@@ -227,7 +236,7 @@ def _factors(node: Any, names: list[str]) -> Edits:
 
 
 # The likelier and the smaller come first, and the first kind that mends the function is the one that is reported.
-_KINDS = (_rounding, _one_token, _loops, _counting, _selections, _terms, _omissions, _arguments, _factors)
+_KINDS = (_rounding, _one_token, _loops, _counting, _selections, _terms, _variables, _omissions, _arguments, _factors)
 
 
 def _short(node: ast.AST) -> str:

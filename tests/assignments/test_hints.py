@@ -98,6 +98,7 @@ def test_a_repeated_result_gets_the_questions_own_hint_and_the_case():
         ("t = 0\nfor v in x:\n    t = v\nreturn (x / t) ** k", "Line 4", "should be added to"),
         ("for v in x:\n    t = 0\n    t += v\nreturn (x / t) ** k", "Line 3", "belongs before that loop"),
         ("t = sum(x[i] for i in range(1, 3))\nreturn (x / t) ** k", "Line 2", "off by one"),
+        ("t = x.sum()\nt += k\nreturn (x / t) ** k", "Line 3", "does not belong"),
     ],
 )
 def test_a_slip_that_one_edit_mends_is_shown_at_its_line(body, place, kind, monkeypatch):
