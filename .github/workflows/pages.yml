@@ -15,6 +15,8 @@ jobs:
   build:
     runs-on: ubuntu-latest # has Java, which the H2O chapter needs
     timeout-minutes: 30
+    env:
+      COURSE_DATA: /tmp/course-data
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -24,7 +26,23 @@ jobs:
       - run: if [ -f Makefile ]; then make setup; else python -m venv .venv && .venv/bin/pip install "${PACKAGE:?}"; fi
         env:
           PACKAGE: ${{ vars.COURSE_PACKAGE }}
-      - run: .venv/bin/course data
+      # `course data` checks the files that it finds, and fetches only what is missing or damaged.
+      - id: kept
+        uses: actions/cache/restore@v5
+        with:
+          path: ${{ env.COURSE_DATA }}
+          key: course-data-
+          restore-keys: course-data-
+      - id: data
+        run: |
+          .venv/bin/course data
+          echo "key=course-data-$(cat "$COURSE_DATA"/*.parquet | sha256sum | cut -c1-16)" >> "$GITHUB_OUTPUT"
+      # Before the build, which may fail, and which adds files that are not worth keeping.
+      - if: steps.data.outputs.key != steps.kept.outputs.cache-matched-key
+        uses: actions/cache/save@v5
+        with:
+          path: ${{ env.COURSE_DATA }}
+          key: ${{ steps.data.outputs.key }}
       - run: .venv/bin/course build
       - uses: actions/upload-pages-artifact@v4
         with:
