@@ -73,7 +73,8 @@ def show(title: str, *, alt: str) -> Display:
         raise ValueError("There is no figure to show: draw it in the same cell, before show().")
     figure, image = plt.gcf(), io.BytesIO()
     # Twice the displayed size is sharp on any screen, and WebP keeps a scatter of 54,000 points small.
-    figure.savefig(image, format="webp", dpi=2 * PIXELS_PER_INCH, pil_kwargs={"quality": 85})
+    # Its default method, 4, takes a third longer over a plain figure, to save 5% of the bytes.
+    figure.savefig(image, format="webp", dpi=2 * PIXELS_PER_INCH, pil_kwargs={"quality": 85, "method": 2})
     width, height = (round(PIXELS_PER_INCH * inches) for inches in figure.get_size_inches())
     plt.close(figure)
     body = (

@@ -58,11 +58,13 @@ document.querySelectorAll(".course-interactive[data-frames]").forEach(async (fig
 
   function drawPanel(box, panel) {
     const width = box.clientWidth;
-    const height = Math.round(Math.min(380, Math.max(260, 0.62 * width)));
+    // Panels that stand one above the other must share a phone's screen with the controls.
+    const isStacked = panels.children.length > 1 && width > panels.clientWidth / 2;
+    const height = isStacked ? 185 : Math.round(Math.min(380, Math.max(260, 0.62 * width)));
     const left = 30 + 7.5 * Math.max(2, ...panel.y.ticks.map((tick) => tick.length));
-    const top = panel.title ? 28 : 10;
+    const top = panel.title ? 26 : 10;
     const w = Math.max(1, width - left - 16);
-    const h = height - top - 44;
+    const h = height - top - 40;
     const X = (x) => (x * w) / SPAN;
     const Y = (y) => h - (y * h) / SPAN;
     box.pixels = { x: w / SPAN, y: -h / SPAN };
@@ -72,18 +74,26 @@ document.querySelectorAll(".course-interactive[data-frames]").forEach(async (fig
     root.setAttribute("width", width);
     root.setAttribute("height", height);
     const axes = svg("g", root, { transform: `translate(${left} ${top})`, "text-anchor": "middle" });
+    // Words centred at `middle` move, and if need be shrink, to stay between `low` and `high`.
+    const within = (words, middle, low, high) => {
+      const length = words.getComputedTextLength();
+      if (length > high - low) words.style.fontSize = `${Math.floor((100 * (high - low)) / length)}%`;
+      const half = Math.min(length, high - low) / 2;
+      words.setAttribute("x", Math.min(high - half, Math.max(low + half, middle)));
+    };
     panel.x.at.forEach((at, i) => {
       svg("path", axes, { d: `M${X(at)} 0V${h}`, stroke: "#e8eaed" });
-      svg("text", axes, { x: X(at), y: h + 17 }, panel.x.ticks[i]);
+      if (at >= 0 && at <= SPAN) within(svg("text", axes, { y: h + 16 }, panel.x.ticks[i]), X(at), -left, width - left);
     });
     panel.y.at.forEach((at, i) => {
       svg("path", axes, { d: `M0 ${Y(at)}H${w}`, stroke: "#e8eaed" });
       svg("text", axes, { x: -6, y: Y(at) + 4, "text-anchor": "end" }, panel.y.ticks[i]);
     });
     svg("path", axes, { d: `M0 0V${h}H${w}`, stroke: "#858b93", fill: "none" });
-    svg("text", axes, { x: w / 2, y: h + 37 }, panel.x.label);
-    svg("text", axes, { transform: `translate(${13 - left} ${h / 2}) rotate(-90)` }, panel.y.label);
-    svg("text", root, { x: 0, y: 15, "font-weight": 600 }, panel.title);
+    within(svg("text", axes, { y: h + 34 }, panel.x.label), w / 2, -left, width - left);
+    const upright = svg("text", axes, { y: 13 - left, transform: "rotate(-90)" }, panel.y.label);
+    within(upright, -h / 2, top - height, panel.title ? 6 : top);
+    within(svg("text", root, { y: 15, "font-weight": 600, "text-anchor": "middle" }, panel.title), 0, 0, width);
 
     const plot = svg("svg", root, { x: left, y: top, width: w, height: h, style: "overflow:hidden" });
     for (const { style, x, y, x2 = x, y2 = y } of panel.marks) {
