@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 # As in Markdown, a dollar opens maths only before a non-space, and closes it only after one.
-_INLINE = re.compile(r"`(?P<code>[^`]+)`|(?<!\\)\$(?P<maths>[^\s$](?:[^$]*[^\s$\\])?)\$(?!\d)|\\?\$")
+INLINE = re.compile(r"`(?P<code>[^`]+)`|(?<!\\)\$(?P<maths>[^\s$](?:[^$]*[^\s$\\])?)\$(?!\d)|\\?\$")
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +39,7 @@ def inline(text: str) -> str:
         # On its own in an element, a dollar cannot be paired with another by JupyterLab's MathJax.
         return "<span>$</span>"
 
-    return _INLINE.sub(convert, html.escape(text, quote=False))
+    return INLINE.sub(convert, html.escape(text, quote=False))
 
 
 @cache

@@ -36,7 +36,7 @@ def _question(question: Question) -> str:
 
 
 def quiz(*questions: Question) -> Display:
-    """Questions to answer in the page. Their texts may hold `code` and $maths$."""
+    """Questions to answer in the page. Their texts may hold code in backticks, and maths between dollars."""
     # These keep JupyterLab from taking the keys that open a choice, and the focus with them.
     keys = 'data-lm-suppress-shortcuts="true" onkeydown="event.ctrlKey || event.metaKey || event.stopPropagation()"'
     body = f'<ol class="course-quiz" {keys}>{"".join(map(_question, questions))}</ol>'

@@ -12,8 +12,9 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
 from sphinx.util.osutil import copyfile, relative_uri
 
-from course_tools.site import glossary, staging
-from course_tools.site.pages import GLOSSARY, WELCOME, WORK, read_contents
+from course_lib.figures.markup import INLINE
+from course_tools.site import downloads, search, staging, terms
+from course_tools.site.pages import WELCOME, WORK, read_contents
 
 STATIC = Path(__file__).parent / "static"
 MATHJAX = "tex-svg-full.js"
@@ -44,6 +45,7 @@ def _copy_notebooks(app: Sphinx, error: Exception | None) -> None:
 
 def _configure(app: Sphinx, config: Config) -> None:
     config.html_static_path.append(str(STATIC))
+    config.templates_path.append(str(STATIC.with_name("templates")))
     config.html_favicon = config.html_favicon or str(STATIC / "favicon.svg")
     config.mathjax_path = MATHJAX
 
@@ -70,17 +72,6 @@ def _fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
             )
 
 
-def _explain_terms(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    """A term shows its definition to a pointer that rests on it."""
-    if GLOSSARY not in app.env.found_docs:
-        return
-    tooltips = glossary.tooltips(Path(app.env.doc2path(GLOSSARY)).read_text(encoding="utf-8"))
-    by_anchor = {nodes.make_id(f"term-{term}"): tooltip for term, tooltip in tooltips.items()}
-    for link in doctree.findall(nodes.reference):
-        if tooltip := by_anchor.get(link.get("refuri", "").partition("#")[2].lower()):
-            link["reftitle"] = tooltip
-
-
 def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
     title = doctree.next_node(nodes.title)
     if title is None or app.env.docname == WELCOME or "kernelspec" not in app.env.metadata[app.env.docname]:
@@ -95,15 +86,18 @@ def _convert_docstring(app: Sphinx, what: str, name: str, thing: Any, options: A
     text = re.sub(r"(?m)^(\w+)\n-{4,}$", r".. rubric:: \1\n", "\n".join(lines))
     text = re.sub(r"\$\$([^$]+)\$\$", lambda match: f"\n\n.. math:: {' '.join(match[1].split())}\n\n", text)
     parts = re.split(r"(?ms)(^>>> .*?(?:\n\n|\Z))", text)
-    parts[::2] = [re.sub(r"\$([^$]+)\$", r"\\ :math:`\1`\\ ", prose) for prose in parts[::2]]
+    parts[::2] = [
+        INLINE.sub(lambda found: rf"\ :math:`{found['maths']}`\ " if found["maths"] else found[0], prose)
+        for prose in parts[::2]
+    ]
     lines[:] = "".join(parts).split("\n")
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_role("computed", Computed())
     app.add_css_file("course.css", priority=900)
-    app.add_js_file("course.js", loading_method="defer")
-    app.add_js_file("problems.js", loading_method="defer")
+    for script in ("course.js", "downloads.js", "problems.js"):
+        app.add_js_file(script, loading_method="defer")
     app.connect("config-inited", _stage, priority=0)
     app.connect("config-inited", _configure)
     app.connect("build-finished", _copy_notebooks)
@@ -112,7 +106,11 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("autodoc-process-docstring", _convert_docstring)
     app.connect("doctree-read", _fold_solutions)
     app.connect("doctree-read", _offer_notebook)
-    app.connect("doctree-resolved", _explain_terms)
+    app.connect("doctree-read", terms.mark_uses)
+    app.connect("doctree-resolved", terms.link)
+    app.connect("doctree-resolved", search.index_page)
+    app.connect("build-finished", search.write_index)
+    app.connect("build-finished", downloads.write_twins, priority=900)  # after all that write downloads
     # Sphinx sees no maths in a quiz or a title, and would leave MathJax off the page.
     app.set_html_assets_policy("always")
     return {"parallel_read_safe": True, "parallel_write_safe": True}

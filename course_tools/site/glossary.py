@@ -15,8 +15,13 @@ def as_headings(text: str) -> str:
     )
 
 
+def key(term: str) -> str:
+    """One spelling of a term, whatever its case, line breaks and apostrophes."""
+    return " ".join(term.lower().replace("'", "’").split())
+
+
 def tooltips(text: str) -> dict[str, str]:
-    """The first sentence of each entry, by its term in lower case, unless that sentence is more than plain words."""
+    """The first sentence of each entry, by its term's `key`, unless that sentence is more than plain words."""
     entries = _ENTRY.findall("".join(_DIRECTIVE.findall(text)))
-    firsts = {term.strip().lower(): " ".join(body.split()).split(". ")[0] for term, body in entries}
+    firsts = {key(term): " ".join(body.split()).split(". ")[0] for term, body in entries}
     return {term: first for term, first in firsts.items() if not re.search(r"[$`()\[\]]", first)}

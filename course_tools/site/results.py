@@ -11,6 +11,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from jupyter_core.utils import ensure_event_loop
+
 import course_lib
 from course_lib import h2o_server
 from course_lib._files import digest, read_tree, write
@@ -66,6 +68,9 @@ def gather(pages: list[Page], cache: Path, report: Callable[[str], None]) -> dic
             save(files[page], execute(page, notebooks[page], threads))
         except CourseError as error:
             failures[page] = str(error)
+        finally:
+            # Jupyter makes an event loop for each thread, and would leave it open.
+            ensure_event_loop().close()
         finished.append(page)
         outcome = "FAILED" if page in failures else f"{time.perf_counter() - start:.1f} s"
         report(f"  [{len(finished)}/{len(due)}] {page.label}  {outcome}")

@@ -1,8 +1,14 @@
 """Every page of the built site, in Chromium."""
 
+import io
+from urllib.parse import urlencode
+
 import pytest
 from axe_playwright_python.base import AXE_SCRIPT
+from PIL import Image
 from playwright.sync_api import expect
+
+from course_lib.figures import Question, quiz
 
 # What a reader would see of markup that was not understood. Code may rightly hold any of it.
 RAW_MARKUP = r"""() => {
@@ -32,6 +38,32 @@ EVERY_VARIANT = """async (box) => {
   }
   return faults;
 }"""
+CLIPPED_LABELS = """() => [...document.querySelectorAll(".course-panels text")].filter((label) => {
+  const [inner, outer] = [label, label.closest(".course-panels > div")].map((part) => part.getBoundingClientRect());
+  const spill = Math.max(outer.x - inner.x, inner.right - outer.right, outer.y - inner.y, inner.bottom - outer.bottom);
+  return label.textContent && spill > 1;
+}).map((label) => label.textContent)"""
+# From the top of each interactive figure's picture to the foot of its last control.
+HEIGHTS_IN_USE = """() => [...document.querySelectorAll(".course-interactive")].map((figure) =>
+  [...figure.querySelectorAll("input")].at(-1).getBoundingClientRect().bottom
+    - figure.querySelector(".course-panels").getBoundingClientRect().top)"""
+HIDDEN_WITHOUT_A_CUE = """() => [...document.querySelectorAll("article *:not(mjx-container *)")].filter((box) => {
+  const { overflowX, boxShadow } = getComputedStyle(box);
+  if (!/auto|scroll/.test(overflowX) || box.scrollWidth <= box.clientWidth + 2) return false;
+  const isTold = !box.querySelector("table") || getComputedStyle(box, "::before").content.includes("Scroll");
+  return !(boxShadow.includes("inset") && isTold);
+}).map((box) => box.outerHTML.slice(0, 200))"""
+STRANDED_PUNCTUATION = r"""() => [...document.querySelectorAll("article span.math mjx-container:not([display])")]
+  .flatMap((formula) => {
+    const next = formula.nextSibling ?? formula.parentNode.nextSibling;
+    if (!(next instanceof Text && /^[.,;:?)]/.test(next.data))) return [];
+    const mark = new Range();
+    mark.setStart(next, 0);
+    mark.setEnd(next, 1);
+    const isBelow = mark.getBoundingClientRect().right < formula.getBoundingClientRect().right - 1;
+    return isBelow ? [formula.closest("p, li, td, summary, label").textContent] : [];
+  })"""
+PHONE = {"width": 390, "height": 700}
 SETTLED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))))"
 
 
@@ -42,7 +74,7 @@ def tab(browser, address):
     with browser.new_context(viewport={"width": 1280, "height": 900}, reduced_motion="reduce") as context:
         tab = context.new_page()
         tab.route(
-            lambda url: not url.startswith(address),
+            lambda url: not url.startswith((address, "file:")),
             lambda route: (problems.append(f"outside request: {route.request.url}"), route.abort()),
         )
         tab.on("pageerror", lambda error: problems.append(f"script error: {error}"))
@@ -104,33 +136,132 @@ def test_page_works(tab, address, book_page):
 
     assert tab.eval_on_selector_all("[data-mjx-error]", "all => all.map((e) => e.dataset.mjxError)") == []
     assert tab.evaluate(RAW_MARKUP) == []
+    assert tab.evaluate(CLIPPED_LABELS) == []
     assert tab.evaluate("[...document.images].every((image) => image.alt && image.naturalWidth)")
 
     tab.evaluate(AXE_SCRIPT)
     assert tab.evaluate(SERIOUS_VIOLATIONS, {}) == []
 
     tab.emulate_media(color_scheme="dark")
-    tab.set_viewport_size({"width": 390, "height": 800})
+    tab.set_viewport_size(PHONE)
     expect(tab.locator("html")).to_have_attribute("data-theme", "dark")
     tab.evaluate(SETTLED)
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+    assert tab.evaluate(CLIPPED_LABELS) == []
+    assert tab.evaluate(HIDDEN_WITHOUT_A_CUE) == []
+    assert tab.evaluate(STRANDED_PUNCTUATION) == []
+    assert all(height < PHONE["height"] - 64 for height in tab.evaluate(HEIGHTS_IN_USE))  # 64 for the page's header
     changed_by_size_or_theme = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
     assert tab.evaluate(SERIOUS_VIOLATIONS, {"runOnly": changed_by_size_or_theme}) == []
 
 
-def test_search_finds_a_term(tab, address):
-    visit(tab, f"{address}reference/glossary.html")
+@pytest.fixture(params=["server", "folder"])
+def home(request, address, site):
+    return address if request.param == "server" else f"{site.as_uri()}/"
+
+
+def test_a_search_hit_has_an_excerpt_and_leads_to_it(tab, home):
+    visit(tab, f"{home}reference/glossary.html")
     tab.keyboard.press("Control+k")
-    tab.keyboard.type("residual")
+    tab.keyboard.type("Legendre published")
     tab.keyboard.press("Enter")
-    tab.wait_for_url("**/search.html?q=residual")
-    expect(tab.locator("#search-results a[href*='reference/glossary.html']").first).to_be_visible()
-    tab.locator("#search-results a[href*='wine/02-loss.html']").first.click()
-    expect(tab.locator("article h1")).to_contain_text("Lines, residuals and loss")
+    hit = tab.locator(".course-hits li", has_text="5. Set-up")
+    expect(hit.locator("p mark")).to_have_text(["Legendre", "published"])
+    hit.get_by_role("link").click()
+    tab.wait_for_url("**/05-simple-regression.html#*")
+    tab.evaluate("MathJax.startup.promise.then(() => null)")
+    expect(tab.locator("p", has_text="Legendre published")).to_be_in_viewport(ratio=1)
+
+
+def test_search_puts_first_what_the_query_names(tab, address):
+    firsts = {
+        "residuals": "glossary.html#term-residual",
+        "What is a p-value?": "glossary.html#term-p-value",
+        "cook's distance": "glossary.html#term-Cook-s-distance",
+        "centering": "glossary.html#term-centring",
+        "heterosc": "glossary.html#term-heteroscedasticity",
+        "drop1": "api.html#course_lib.drop1",
+    }
+    for query, first in firsts.items():
+        tab.goto(f"{address}search.html?{urlencode({'q': query})}")
+        expect(tab.locator(".course-hits a").first).to_have_attribute("href", f"reference/{first}")
+    tab.goto(f"{address}search.html?{urlencode({'q': '<b>zzz</b>'})}")
+    expect(tab.locator("#search-results")).to_contain_text("No section matches “<b>zzz</b>”")
+
+
+@pytest.mark.parametrize("page", ["wine/02-loss", "reference/assignments"])
+def test_a_download_is_saved_as_it_is(tab, home, site, page):
+    visit(tab, f"{home}{page}.html")
+    links = tab.locator("a[download]:not([href$='.zip'], [href$='.whl'])").all()
+    assert links
+    for link in links[-3:]:
+        file = (site / page).parent / link.get_attribute("href")
+        with tab.expect_download() as saved:
+            link.click()
+        assert (saved.value.suggested_filename, saved.value.path().read_bytes()) == (file.name, file.read_bytes())
+
+
+def test_an_archive_is_saved_from_a_folder(browser, site):
+    with browser.new_page() as tab:
+        tab.goto((site / "reference/assignments.html").as_uri())
+        with tab.expect_download() as saved:
+            tab.get_by_role("link", name="Download students.zip").click()
+        assert saved.value.path().read_bytes() == (site / "students.zip").read_bytes()
+
+
+def test_the_glossary_leads_to_the_place_and_back(tab, address):
+    tab.set_viewport_size(PHONE)
+    visit(tab, f"{address}reference/glossary.html")
+    tab.locator("#term-smearing + dd").get_by_role("link", name="Chapter 11").click()
+    tab.wait_for_url("**/11-logarithms.html#*")
+    tab.evaluate("MathJax.startup.promise.then(() => null)")
+    term = tab.locator("a[href$='#term-smearing']").first
+    expect(term).to_be_in_viewport()
+    term.click()
+    expect(tab.locator("dt#term-smearing")).to_be_in_viewport()
+
+
+def test_a_chapter_is_read_on_a_phone(tab, address):
+    tab.set_viewport_size(PHONE)
+    visit(tab, f"{address}diamonds/05-simple-regression.html")
+    tab.locator("button.secondary-toggle").click()
+    tab.get_by_role("dialog").get_by_role("link", name="Quiz").click()
+    expect(tab.get_by_role("dialog")).to_have_count(0)
+    expect(tab.locator("#quiz h2")).to_be_in_viewport()
+    expect(tab.locator("#quiz").get_by_role("columnheader", name="Pr(>|t|)")).to_be_in_viewport(ratio=0.99)
+
+    picture = tab.locator(".course-figure img").first
+    assert picture.bounding_box()["width"] < 390
+    picture.click()
+    assert tab.get_by_role("dialog").get_by_role("img").bounding_box()["width"] == int(picture.get_attribute("width"))
+    tab.keyboard.press("Escape")
+    expect(tab.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_choice_of_maths_alone_has_a_name(tab, address):
+    visit(tab, f"{address}wine/01-baseline.html")
+    choices = quiz(Question("Which?", right=(r"$\hat\sigma^2 / n$", "Yes."), wrong={r"$\frac{x_i}{n - 1}$": "No."}))
+    tab.locator("article").evaluate("(page, html) => ((page.innerHTML = html), MathJax.typeset())", choices.html)
+    tab.evaluate(SETTLED)
+    tree = tab.context.new_cdp_session(tab).send("Accessibility.getFullAXTree")["nodes"]
+    names = {node["name"]["value"].strip() for node in tree if "Disclosure" in node.get("role", {}).get("value", "")}
+    assert names == {"σ hat squared / n", "x sub i over (n − 1)"}
+
+
+def test_only_the_chosen_radio_button_is_filled_in_the_dark(tab, address):
+    tab.emulate_media(color_scheme="dark")
+    visit(tab, f"{address}diamonds/11-logarithms.html")
+
+    def brightness_of_centre(button):
+        picture = Image.open(io.BytesIO(button.screenshot())).convert("L")
+        return picture.getpixel((picture.width // 2, picture.height // 2))
+
+    assert brightness_of_centre(tab.locator("[type=radio]:not(:checked)").first) < 35
+    assert brightness_of_centre(tab.locator("[type=radio]:checked").first) > 150
 
 
 def test_the_menu_leads_to_a_chapter_on_a_phone(tab, address):
-    tab.set_viewport_size({"width": 390, "height": 800})
+    tab.set_viewport_size(PHONE)
     visit(tab, f"{address}reference/glossary.html")
     tab.locator("button.primary-toggle:visible").click()
     tab.get_by_role("link", name="2. Lines, residuals and loss").locator("visible=true").first.click()

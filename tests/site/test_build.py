@@ -1,5 +1,6 @@
 """`course build` on a tiny book."""
 
+import base64
 import subprocess
 import sys
 
@@ -100,6 +101,30 @@ def test_a_dropped_chapter_leaves_a_working_site(book):
     assert [item.text.strip() for item in book.article("index").select("li")] == ["One"]
     files = [file for file in (book.folder / "_build" / "html").rglob("*") if file.is_file()]
     assert not [file for file in files if file.stem == "two" or b"the secret answer" in file.read_bytes()]
+
+
+def test_terms_search_and_downloads_follow_a_change_to_one_page(book):
+    entries = "Cook's distance\n  How far it moves. [One](../one.md)\n\nHolm’s method\n  A stepwise rule."
+    book.write("reference/glossary", "# Glossary", f"```{{glossary}}\n{entries}\n```")
+    terms = "{term}`Cook's distance`, {term}`cook’s\ndistance` and {term}`his <Holm's method>`."
+    book.write("one", "# One", ["x = 'before'"], terms)
+    book.list("one", "reference/glossary")
+    assert "Warning" not in succeeds(book.build(PYTHONWARNINGS="always::ResourceWarning"))
+    tooltips = [link["title"] for link in book.article("one").select("a:has(.std-term)")]
+    assert tooltips == ["How far it moves", "How far it moves", "A stepwise rule."]
+    page, anchor = book.article("reference/glossary").find("a", string="One")["href"].split("#")
+    assert page == "../one.html"
+    assert book.article("one").find(id=anchor).text.startswith("Cook")
+
+    book.write("one", "# One", ["x = 'afterwards'"], terms)
+    succeeds(book.build())
+    site = book.folder / "_build" / "html"
+    index = (site / "_static" / "sections.js").read_text(encoding="utf-8")
+    assert "afterwards" in index and "stepwise" in index and "before" not in index
+    assert (
+        base64.b64encode((site / "notebooks/one.ipynb").read_bytes())
+        in (site / "_twins/notebooks/one.ipynb.js").read_bytes()
+    )
 
 
 @pytest.mark.parametrize("absent", ["Java", "H2O"])

@@ -89,6 +89,18 @@ def test_links_lead_somewhere(site, book_page):
     assert broken == []
 
 
+def test_every_glossary_link_names_a_place(site):
+    links = parsed(site / "reference/glossary.html").select("dl.glossary a.internal")
+    assert links
+    assert [link["href"] for link in links if "#term-" not in link["href"]] == []
+
+
+def test_the_api_page_tells_maths_from_money(site):
+    article = parsed(site / "reference/api.html").article
+    assert r"\(\sqrt{" in article.find(id="course_lib.fitting.results.LinearFit.sigma").parent.select_one(".math").text
+    assert "(under $1,000) to 22 ($25,000 or more)" in article.text
+
+
 def test_a_page_is_under_a_megabyte(site, book_page):
     file = site / f"{book_page.name}.html"
     pictures = [image["src"] for image in parsed(file).select("img:not([src^='data:'])")]

@@ -22,8 +22,6 @@ document.querySelectorAll("[data-problems]").forEach(async (section) => {
     window.MathJax?.typesetClear?.([element]);
     element.innerHTML = html;
     window.MathJax?.typeset?.([element]);
-    // A long formula scrolls sideways on a phone.
-    element.querySelectorAll("mjx-container[display]").forEach((formula) => (formula.tabIndex = 0));
   };
 
   const field = ({ kind, choices, unit }) => {
