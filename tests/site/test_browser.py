@@ -149,6 +149,7 @@ def test_page_works(tab, address, book_page):
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
     assert tab.evaluate(CLIPPED_LABELS) == []
     assert tab.evaluate(HIDDEN_WITHOUT_A_CUE) == []
+    assert tab.locator("#quiz .course-scrolls table").count() == 0, "a quiz asks about a table that a phone cuts off"
     assert tab.evaluate(STRANDED_PUNCTUATION) == []
     assert all(height < PHONE["height"] - 64 for height in tab.evaluate(HEIGHTS_IN_USE))  # 64 for the page's header
     changed_by_size_or_theme = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
@@ -177,7 +178,7 @@ def test_search_puts_first_what_the_query_names(tab, address):
     firsts = {
         "residuals": "glossary.html#term-residual",
         "What is a p-value?": "glossary.html#term-p-value",
-        "cook's distance": "glossary.html#term-Cook-s-distance",
+        "cook's distance": "glossary.html#term-Cooks-distance",
         "centering": "glossary.html#term-centring",
         "heterosc": "glossary.html#term-heteroscedasticity",
         "drop1": "api.html#course_lib.drop1",

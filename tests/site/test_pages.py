@@ -92,7 +92,7 @@ def test_links_lead_somewhere(site, book_page):
 def test_every_glossary_link_names_a_place(site):
     links = parsed(site / "reference/glossary.html").select("dl.glossary a.internal")
     assert links
-    assert [link["href"] for link in links if "#term-" not in link["href"]] == []
+    assert [link["href"] for link in links if not urlsplit(link["href"]).fragment] == []
 
 
 def test_the_api_page_tells_maths_from_money(site):

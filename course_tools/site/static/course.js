@@ -10,9 +10,17 @@
     box.classList.toggle("course-scrolls", hidden > 2);
     box.classList.toggle("course-more-left", hidden > 2 && box.scrollLeft > 2);
     box.classList.toggle("course-more-right", hidden - box.scrollLeft > 2);
+    // The rows' names stay in sight, unless they would leave no room for the numbers.
+    const name = box.scrollLeft > 2 && box.querySelector("table:not(:has([rowspan], [colspan])) tbody th");
+    box.classList.toggle("course-pinned", Boolean(name) && name.offsetWidth < 0.45 * box.clientWidth);
     if (hidden > 0) box.tabIndex = 0;
   };
   article.addEventListener("scroll", (event) => markScroller(event.target), true);
+
+  // A single printed line may wrap: it has no columns to keep in line.
+  for (const printed of article.querySelectorAll(".cell_output pre")) {
+    printed.classList.toggle("course-wraps", !/\n./.test(printed.textContent));
+  }
 
   // A browser may break the line on either side of a picture, which is what a formula becomes.
   const holdPunctuation = (formula) => {
@@ -68,7 +76,7 @@
   contents?.addEventListener("click", (event) => event.target.closest("a") && contents.close());
 
   // A figure that the screen has shrunk opens at its full size, to be moved about with a finger.
-  for (const picture of article.querySelectorAll(".course-figure img")) {
+  for (const picture of article.querySelectorAll(".course-figure img.course-picture")) {
     const button = Object.assign(document.createElement("button"), { className: "course-enlarge", textContent: "Enlarge" });
     picture.after(button);
     picture.onclick = button.onclick = () => {
@@ -79,7 +87,7 @@
       pane.before(picture.closest("figure").querySelector("figcaption").cloneNode(true));
       pane.append(picture.cloneNode());
       pane.after(Object.assign(document.createElement("small"), { textContent: "Drag the figure sideways, or turn your phone." }));
-      // Sphinx keeps Escape for itself, and the theme turns the page on an arrow key.
+      // Sphinx would keep Escape for itself.
       view.onkeydown = (event) => event.stopPropagation();
       view.onclose = () => view.remove();
       document.body.appendChild(view).showModal();

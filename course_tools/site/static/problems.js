@@ -80,8 +80,6 @@ document.querySelectorAll("[data-problems]").forEach(async (section) => {
     };
     // A verdict must not stand beside an answer that it was not about.
     form.oninput = () => (verdict.textContent = "");
-    // The theme turns the page on an arrow key, and would lose what was typed.
-    box.addEventListener("keydown", (event) => event.key?.startsWith("Arrow") && event.stopPropagation());
     reveal.onclick = () => (solve(), worked.focus());
     another.onclick = () => {
       at = (at + 1) % variants.length;
