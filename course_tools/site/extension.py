@@ -13,7 +13,7 @@ from sphinx.util.docutils import SphinxRole
 from sphinx.util.osutil import copyfile, relative_uri
 
 from course_lib.figures.markup import INLINE
-from course_tools.site import downloads, search, staging, terms
+from course_tools.site import downloads, published, search, staging, terms
 from course_tools.site.pages import WELCOME, WORK, read_contents
 
 STATIC = Path(__file__).parent / "static"
@@ -77,7 +77,8 @@ def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
     if title is None or app.env.docname == WELCOME or "kernelspec" not in app.env.metadata[app.env.docname]:
         return
     target = relative_uri(app.env.docname, f"notebooks/{PurePosixPath(app.env.docname).name}.ipynb")
-    link = f'<p class="course-download"><a href="{target}" download>Download this page as a notebook</a></p>'
+    link = f'<p class="course-download"><a href="{target}" download>Download this page as a notebook</a>'
+    link += f"{published.colab_link(f'chapters/{PurePosixPath(target).name}')}</p>"
     title.parent.insert(title.parent.index(title) + 1, nodes.raw("", link, format="html"))
 
 

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from urllib.parse import quote
 
 _DIRECTIVE = re.compile(r"^```\{glossary\}\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 _ENTRY = re.compile(r"^(\w.*)\n((?: +.*\n)+)", re.MULTILINE)
@@ -18,6 +19,12 @@ def as_headings(text: str) -> str:
 def key(term: str) -> str:
     """One spelling of a term, whatever its case, line breaks and apostrophes."""
     return " ".join(term.lower().replace("'", "’").split())
+
+
+def anchors(text: str) -> dict[str, str]:
+    """Where JupyterLab finds each of those headings, by its term's `key`."""
+    terms = (term.strip() for term, _ in _ENTRY.findall("".join(_DIRECTIVE.findall(text))))
+    return {key(term): quote(term.replace(" ", "-")) for term in terms}
 
 
 def tooltips(text: str) -> dict[str, str]:
