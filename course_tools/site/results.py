@@ -81,9 +81,9 @@ def gather(pages: list[Page], cache: Path, report: Callable[[str], None]) -> dic
     timed = [page for page in due if page.option("timed")]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_KERNELS)) as pool:
         list(pool.map(lambda page: run(page, 1), [page for page in due if page not in timed]))
-    # These measure themselves and use much memory, so each has the machine to itself.
-    for page in timed:
-        run(page, None)
+        # These measure themselves and use much memory, so each has the machine to itself.
+        for page in timed:
+            pool.submit(run, page, None).result()
     if failures:
         raise CourseError("\n\n".join(failures[page] for page in due if page in failures))
     return {page: json.loads(files[page].read_text(encoding="utf-8")) for page in pages}

@@ -186,6 +186,8 @@ def test_search_puts_first_what_the_query_names(tab, address):
     for query, first in firsts.items():
         tab.goto(f"{address}search.html?{urlencode({'q': query})}")
         expect(tab.locator(".course-hits a").first).to_have_attribute("href", f"reference/{first}")
+    tab.evaluate(AXE_SCRIPT)
+    assert tab.evaluate(SERIOUS_VIOLATIONS, {}) == []
     tab.goto(f"{address}search.html?{urlencode({'q': '<b>zzz</b>'})}")
     expect(tab.locator("#search-results")).to_contain_text("No section matches “<b>zzz</b>”")
 

@@ -107,7 +107,7 @@ def test_terms_search_and_downloads_follow_a_change_to_one_page(book):
     entries = "Cook's distance\n  How far it moves. [One](../one.md)\n\nHolm’s method\n  A stepwise rule."
     book.write("reference/glossary", "# Glossary", f"```{{glossary}}\n{entries}\n```")
     terms = "{term}`Cook's distance`, {term}`cook’s\ndistance` and {term}`his <Holm's method>`."
-    book.write("one", "# One", ["x = 'before'"], terms)
+    book.write("one", "# One", ["x = 'before'"], terms, front="course: {timed: true}")
     book.list("one", "reference/glossary")
     assert "Warning" not in succeeds(book.build(PYTHONWARNINGS="always::ResourceWarning"))
     tooltips = [link["title"] for link in book.article("one").select("a:has(.std-term)")]
