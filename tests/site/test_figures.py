@@ -121,3 +121,18 @@ def test_a_finger_drags_a_handle_in_two_directions_and_moves_only_its_own_figure
         finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         expect(readouts).to_have_text(["<7, 100, log>", "<5, 10, linear>"])
         expect(tab.get_by_role("slider").first).to_have_attribute("aria-valuetext", "7")
+
+
+def test_long_labels_stay_inside_the_picture(browser):
+    def draw(slope):
+        x = Axis("Rows", 0, 1, ticks={0: "not one single row", 1: "ten billion rows"})
+        return Frame(Panel(x, Axis("A response with a long name (thousand US dollars)", 0, slope)), readout="")
+
+    with browser.new_page(viewport={"width": 320, "height": 600}) as tab:
+        tab.set_content(interactive(draw, "T", alt="A", slope=Slider("Slope", [1, 2])).html)
+        expect(tab.locator("svg text", has_text="ten billion")).to_be_visible()
+        edge = tab.locator(".course-panels").bounding_box()
+        for label in tab.locator("svg text:not(:empty)").all():
+            box = label.bounding_box()
+            for start, size in [("x", "width"), ("y", "height")]:
+                assert edge[start] - 1 <= box[start] <= edge[start] + edge[size] - box[size] + 1, label.text_content()
