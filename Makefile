@@ -22,7 +22,7 @@ COLAB := OPENBLAS_NUM_THREADS=1 .venv/colab/bin/pytest --quiet --numprocesses=2
 test-colab: book
 	PYENV_VERSION=3.13 $(BIN)/uv venv --quiet --clear --python 3.13 .venv/colab
 	$(BIN)/uv pip install --quiet --python .venv/colab/bin/python --requirement tests/colab.txt _build/html/library/*.whl
-	$(COLAB) tests/fitting tests/assignments/test_checks.py
+	$(COLAB) tests/fitting tests/assignments/test_checks.py tests/assignments/test_hints.py
 	mkdir .venv/colab/run && cp -R _build/html/notebooks/*.ipynb solutions/* .venv/colab/run && rm .venv/colab/run/21-h2o.ipynb
 	$(COLAB) --config-file=/dev/null -p no:cacheprovider --dist=loadscope --nbval-lax --nbval-current-env .venv/colab/run
 

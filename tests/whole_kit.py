@@ -28,7 +28,7 @@ def run(folder, *command, says, status=0):
     done = subprocess.run(command, cwd=folder, text=True, errors="replace", **PIPES)
     step = " ".join(Path(each).name for each in command)
     if done.returncode != status or not re.search(says, done.stdout) or re.search("Warning|Traceback", done.stdout):
-        sys.exit(f"FAILED with status {done.returncode}: {step}\n{done.stdout!a}".replace("\\n", "\n"))
+        sys.exit(f"FAILED with status {done.returncode}: {step}\n{done.stdout}")
     print(f"{time.monotonic() - start:4.0f} s  {step!a}", flush=True)
 
 
@@ -64,7 +64,14 @@ def student(home, archive):
     run(kit, *start, "check", "01-wine", says=r"01-wine.ipynb: 0 of \d+", status=1)
     serves(kit)
     for chapter in ("02-loss", "22-comparing-models"):
-        execute = [kit / "venv" / SCRIPTS / "python", "-W", "ignore", "-c", "from nbclient.cli import main; main()"]
+        execute = [
+            kit / "venv" / SCRIPTS / "python",
+            "-X",
+            "utf8",
+            "-Wignore",
+            "-c",
+            "from nbclient.cli import main; main()",
+        ]
         run(kit, *execute, kit / f"work/chapters/{chapter}.ipynb", says="Executing")
     for path in sorted(assignments.glob("*.ipynb")):
         solve(path)

@@ -17,8 +17,15 @@ jobs:
     timeout-minutes: 30
     env:
       COURSE_DATA: /tmp/course-data
+      # Colab opens notebooks only from a public repository: this one, or the one that the variable names.
+      COURSE_NOTEBOOKS: ${{ vars.COURSE_NOTEBOOKS || (!github.event.repository.private && github.repository) || '' }}
+    permissions:
+      contents: write
+      pages: read
     steps:
       - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
@@ -43,7 +50,23 @@ jobs:
         with:
           path: ${{ env.COURSE_DATA }}
           key: ${{ steps.data.outputs.key }}
+      - id: pages
+        uses: actions/configure-pages@v5
       - run: .venv/bin/course build
+        env:
+          COURSE_ADDRESS: ${{ steps.pages.outputs.base_url }}
+      - name: Replace the branch `notebooks`, which Colab reads
+        if: env.COURSE_NOTEBOOKS
+        env:
+          TOKEN: ${{ secrets.NOTEBOOKS_TOKEN || github.token }}
+        run: |
+          git init --quiet --initial-branch notebooks "$RUNNER_TEMP/notebooks"
+          cp -R _build/html/notebooks "$RUNNER_TEMP/notebooks/chapters"
+          cp -R _build/html/assignments "$RUNNER_TEMP/notebooks" || true
+          cd "$RUNNER_TEMP/notebooks"
+          git add --all
+          git -c user.name="$GITHUB_ACTOR" -c user.email="$GITHUB_ACTOR@users.noreply.github.com" commit --quiet --message "Publish the notebooks"
+          git push --force "https://x-access-token:$TOKEN@github.com/$COURSE_NOTEBOOKS" notebooks
       - uses: actions/upload-pages-artifact@v4
         with:
           path: _build/html

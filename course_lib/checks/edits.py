@@ -296,7 +296,8 @@ def search(function: Any, passes: Callable[[Any], bool], all_kinds: bool) -> str
         for kind in _KINDS if all_kinds else _KINDS[:1]:
             for line, what in _variants(module, kind):
                 names = function.__globals__ | {"_np": np}
-                with suppress(Exception, SystemExit), np.errstate(all="ignore"):
+                # Given a NaN, LAPACK would print complaints that no redirection catches.
+                with suppress(Exception, SystemExit), np.errstate(all="raise", under="ignore"):
                     exec(compile(ast.fix_missing_locations(module), "<edited>", "exec"), names)
                     sys.settrace(watch)
                     try:

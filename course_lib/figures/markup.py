@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from course_lib.figures.maths import with_mathml
+
 # As in Markdown, a dollar opens maths only before a non-space, and closes it only after one.
 INLINE = re.compile(r"`(?P<code>[^`]+)`|(?<!\\)\$(?P<maths>[^\s$](?:[^$]*[^\s$\\])?)\$(?!\d)|\\?\$")
 
@@ -18,7 +20,7 @@ class Display:
     text: str
 
     def _repr_html_(self) -> str:
-        return self.html
+        return with_mathml(self.html)
 
     def __repr__(self) -> str:
         return self.text

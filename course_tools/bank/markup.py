@@ -9,10 +9,10 @@ from html import escape
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from course_lib.figures.maths import mathml
 from course_lib.problems import Choice, Code, Number, Plot, Printed, Table, Written
 from course_lib.problems.kinds import Part, Variant
 from course_tools.bank import svg
-from course_tools.bank.maths import mathml
 
 MARKDOWN = (
     MarkdownIt("zero", {"typographer": True})
@@ -25,17 +25,6 @@ _MARKUP = re.compile(r"""[`*_$\\\n'"]|^\s*(?:[-+]|\d+[.)])\s""")
 
 def for_mathjax(tex: str, display: bool) -> str:
     return rf'<span class="math">\{"[" if display else "("}{escape(tex)}\{"]" if display else ")"}</span>'
-
-
-def for_notebook(tex: str, display: bool) -> str:
-    """MathML needs no script. But an untrusted notebook loses those tags, and ½ would read as 12.
-
-    It loses problem.css too, and without that the TeX is shown instead, which JupyterLab typesets.
-    """
-    return (
-        f'<span class="course-mathml" style="display:none">{mathml(tex, display)}</span>'
-        f'<span class="course-tex mathjax_process">{for_mathjax(tex, display)}</span>'
-    )
 
 
 def embedded(picture: str) -> str:

@@ -1,37 +1,14 @@
-"""A problem's TeX where there is no MathJax: as MathML, and from that as Typst."""
+"""A problem's TeX as Typst, by way of MathML."""
 
 import re
-from functools import cache
 from xml.etree import ElementTree
 
-from latex2mathml.converter import convert
+from course_lib.figures.maths import checked
 
 _ACCENTS = {"^": "hat", "¯": "macron", "―": "overline", "~": "tilde", "˙": "dot", "→": "arrow", "⏞": "overbrace"}
 _FUNCTIONS = {"msqrt": "sqrt", "mfrac": "frac", "mphantom": "hide"}
 _SCRIPTS = {"msub": "b", "msup": "t", "msubsup": "bt", "munder": "b", "mover": "t", "munderover": "bt"}
 _VARIANTS = {"normal": "upright({})", "bold": "bold(upright({}))", "bold-italic": "bold({})"}
-_THIN = '<mspace width="0.167em"/>'
-
-
-@cache
-def _convert(tex: str, display: bool) -> str:
-    try:
-        converted = convert(tex, display="block" if display else "inline")
-    except Exception as error:  # It has a class for each mistake, and no base for them.
-        raise ValueError(f"the maths ${tex}$ cannot be read ({type(error).__name__}).") from error
-    if unknown := re.search(r">(\\[A-Za-z]+)<|<mi>&</mi>", converted):
-        raise ValueError(f"{unknown[1] or '&'} in ${tex}$ cannot be printed: use plainer TeX, on one line.")
-    return converted
-
-
-def mathml(tex: str, display: bool = False) -> str:
-    """With the space that TeX leaves on each side of a name such as log, and a browser does not."""
-    converted = re.sub(
-        r"(</m[in]>|</mrow>)(?=<mi>[a-z]{2,}</mi><m(?:[in]|text|row)\b)", rf"\1{_THIN}", _convert(tex, display)
-    )
-    return re.sub(
-        r"(?<!<msub>)(?<!<msup>)(<mi>[a-z]{2,}</mi>)(?=<m(?:[in]|text|sub|sup|over)\b)", rf"\1{_THIN}", converted
-    )
 
 
 def typst(tex: str) -> str:
@@ -40,7 +17,7 @@ def typst(tex: str) -> str:
     >>> print(typst(r"\frac{\hat y_i}{\log 2}"))
     frac(attach(hat(y), b: i), op("log") 2)
     """
-    return _node(ElementTree.fromstring(_convert(tex, False)))
+    return _node(ElementTree.fromstring(checked(tex, False)))
 
 
 def _quoted(text: str) -> str:

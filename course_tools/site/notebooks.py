@@ -104,7 +104,7 @@ def _link_pages(text: str, page: Page, neighbours: list[Page], assignments: list
 
 def _link_terms(text: str, tooltips: dict[str, str], anchors: dict[str, str]) -> str:
     def link(match: re.Match[str]) -> str:
-        term = " ".join((match["term"] or match["words"]).lower().split())
+        term = glossary.key(match["term"] or match["words"])
         tooltip = tooltips.get(term, "").replace('"', "&quot;")
         return f'[{match["words"]}](glossary.ipynb#{anchors[term]} "{tooltip}")' if term in anchors else match["words"]
 

@@ -23,11 +23,10 @@ _BEFORE = re.compile(r"^## Take-aways\b", re.MULTILINE)
 
 
 class Drawn(TypedDict):
-    """Each problem's title, level and kind, and all the variants, packed for the site and for the notebook."""
+    """Each problem's title, level and kind, and all the variants."""
 
     problems: list[list[str]]
-    site: str
-    notebook: str
+    packed: str
 
 
 def gather(
@@ -56,19 +55,11 @@ def gather(
 
 def _draw(chapter: Chapter) -> Drawn:
     public = {each: practice.public_variants(chapter, each) for each in chapter.problems if not each.exam_only}
-
-    def packed(html: markup.Html) -> str:
-        described = []
-        for problem, variants in public.items():
-            with chapter.blamed(problem):
-                described.append([practice.describe(variant, html) for variant in variants])
-        return pack(described)
-
-    return {
-        "problems": [[each.title, each.level, public[each][0].kind] for each in public],
-        "site": packed(markup.Html(maths=markup.for_mathjax)),
-        "notebook": packed(markup.Html(maths=markup.for_notebook)),
-    }
+    html, described = markup.Html(maths=markup.for_mathjax), []
+    for problem, variants in public.items():
+        with chapter.blamed(problem):
+            described.append([practice.describe(variant, html) for variant in variants])
+    return {"problems": [[each.title, each.level, public[each][0].kind] for each in public], "packed": pack(described)}
 
 
 def split(text: str) -> tuple[str, str]:
@@ -104,7 +95,7 @@ def for_site(drawn: Drawn) -> NotebookNode:
         for number, (title, level, _) in enumerate(drawn["problems"], 1)
     )
     notice = "<noscript><p>The problems need JavaScript. They are also in this page's notebook.</p></noscript>"
-    html = styled(f'{notice}<div data-problems="{drawn["site"]}">{boxes}</div>', "problem")
+    html = styled(f'{notice}<div data-problems="{drawn["packed"]}">{boxes}</div>', "problem")
     opening = (
         "Paper and a calculator are enough. Type a number with a decimal point or a comma. "
         "Each problem has several variants, so you can try it afresh once you have seen a solution."
@@ -117,17 +108,19 @@ def for_notebook(drawn: Drawn) -> list[NotebookNode]:
         "Run the folded cell below. Then type your answer between the quotes in a problem's cell, and run that. "
         "A number may have a decimal point or a comma. Change `variant` to get another question of the same kind."
     )
-    loader = f'from course_lib.problems.practice import Problems\n\nproblem_set = Problems("{drawn["notebook"]}")'
+    loader = f'from course_lib.problems.practice import Problems\n\nproblem_set = Problems("{drawn["packed"]}")'
     cells = [
         new_markdown_cell(f"## Problems\n\n{opening}", id="problems"),
         from_dict(plain.folded(plain.code_cell(loader, "problems-data"), "Run this cell to load the problems")),
     ]
-    problem_set = Problems(drawn["notebook"])
+    problem_set = Problems(drawn["packed"])
     for number, (title, level, kind) in enumerate(drawn["problems"], 1):
         answer = '"""\n\n"""' if kind == "written" else '""'
         ask, shown = f"problem_set.ask({number}, variant=1, answer={answer})", problem_set.ask(number)
         cells += [
             new_markdown_cell(f"### {number}. {title} ({level})", id=f"problem-{number}-title"),
-            from_dict(plain.code_cell(ask, f"problem-{number}", {"text/html": shown.html, "text/plain": shown.text})),
+            from_dict(
+                plain.code_cell(ask, f"problem-{number}", {"text/html": shown._repr_html_(), "text/plain": shown.text})
+            ),
         ]
     return cells

@@ -9,6 +9,7 @@ from typing import Any
 import nbformat
 
 from course_lib._files import write
+from course_lib.figures.maths import without_mathml
 from course_lib.notebook.text import EVAL, PENDING
 from course_tools.project import CourseError
 from course_tools.site import problems, published
@@ -87,6 +88,8 @@ def filled_notebook(page: Page, results: list[Any] | None, reason: str | None) -
         cell = notebook.cells[index]
         if cell.cell_type == "code":
             cell.outputs = nbformat.from_dict(results[position]) if results else []
+            for data in (output.data for output in cell.outputs if "text/html" in output.get("data", ())):
+                data["text/html"] = without_mathml(data["text/html"])
         else:
             cell.source = _with_values(cell.source, results[position] if results else {})
     if reason:
