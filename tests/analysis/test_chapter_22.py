@@ -68,7 +68,7 @@ def test_the_twelve_tests_give_one_finding_that_the_correction_removes(page):
     fits = [ols(f"{measure} ~ island", page.adelie).fit() for measure in page.measures]
     theirs = np.concatenate([fit.t_test_pairwise("island").result_frame["P>|t|"] for fit in fits])
     assert page.found.to_numpy() == approx(theirs)
-    assert page.twelve_tests(page.Y) == approx(theirs)
+    assert page.all_tests(page.Y) == approx(theirs)
     assert list(page.found.index[page.found < 0.05]) == [("flipper", "Torgersen − Biscoe")]
     assert page.holm.min() == approx(12 * theirs.min())
     assert page.corrected[-1] < 0.05 < 0.3 < page.alarms[-1]

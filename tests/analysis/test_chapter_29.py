@@ -47,7 +47,7 @@ def test_every_row_is_accounted_for(chapter, flights):
 
 def test_the_answer(chapter, flights):
     np.testing.assert_allclose(chapter.answer[["estimate", "lower", "upper"]], effect(flights), rtol=1e-7)
-    assert chapter.points["90% quantile"].wet == pytest.approx(flights.query("wet == 1").arr_delay.quantile(0.9))
+    assert chapter.points.margin.wet == pytest.approx(flights.query("wet == 1").arr_delay.quantile(0.9))
 
 
 def test_four_hours_assumed(chapter, flights):
