@@ -28,7 +28,8 @@ _README = """\
 # Your copy of Linear Models
 
 It holds the book, the solutions and your settings, so keep it private. The `course` command and `course_lib` come from
-the installed package, and upgrading that package mends this copy too.
+the installed package, `linear-models-course`. On another computer, install it in a virtual environment with
+`pip install`, from the same wheel or git URL as here. Upgrading that package brings its fixes to this copy too.
 
 Start with the [instructor's guide](docs/instructor-guide.md).
 """

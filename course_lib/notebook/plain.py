@@ -9,6 +9,8 @@ from course_lib.notebook.sealing import pack
 from course_lib.notebook.text import DOLLAR, EVAL, filled
 
 Cell = dict[str, Any]
+# The count of a cell whose outputs were saved elsewhere. Editors show it as no count, and nbval asks for one.
+NOT_RUN = 0
 
 _FENCED = r"^(?P<fence>:{3,}|`{3,}|\$\$)"
 _BLOCK = re.compile(rf"(?:{_FENCED}(?![^\n]*(?P=fence)).*?^(?P=fence) *$\n?|[^\n]+\n?|\n+(?= ))+", re.M | re.S)
@@ -31,7 +33,8 @@ def call(function: str, argument: str) -> str:
 
 def code_cell(source: str, id: str, *outputs: Mapping[str, Any]) -> Cell:
     shown = [{"output_type": "display_data", "data": data, "metadata": {}} for data in outputs]
-    return {"cell_type": "code", "id": id, "source": source, "metadata": {}, "execution_count": None, "outputs": shown}
+    count = NOT_RUN if shown else None
+    return {"cell_type": "code", "id": id, "source": source, "metadata": {}, "execution_count": count, "outputs": shown}
 
 
 def text_cells(text: str, id: str, values: Mapping[str, str]) -> list[Cell]:

@@ -23,15 +23,15 @@ MAX_VARIANTS = 6000
 def chapters_of(root: Path, wanted: str | None, report: Callable[[str], None]) -> list[Chapter]:
     """The wanted ones, or else all but those that the instructor has dropped from the book."""
     chapters = read_chapters(root)
-    is_own = bool(chapters)
-    if not is_own:
+    if not chapters:
         chapters = read_chapters(SHIPPED)
         report(f"Using the package's problems. To change them, copy {SHIPPED / FOLDER} into this course's folder.")
     if wanted is not None:
         return select(chapters, wanted)
     listed = {page.path.stem for page in read_contents(root).pages}
-    pages = {file.stem for file in (root / "book").rglob("*.md")}
-    return [chapter for chapter in chapters if chapter.name in listed or (is_own and chapter.name not in pages)]
+    # Problems on a topic of the instructor's own need no page.
+    pages = {file.stem for folder in (root, SHIPPED) for file in (folder / "book").rglob("*.md")}
+    return [chapter for chapter in chapters if chapter.name in listed or chapter.name not in pages]
 
 
 def draw_exam(

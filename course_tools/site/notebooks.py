@@ -74,10 +74,10 @@ def export(
 
 
 def _with_outputs(cell: plain.Cell, outputs: list[dict[str, Any]] | None) -> plain.Cell:
-    """No output has a count, since nothing has run in the reader's kernel."""
-    if outputs is not None:
+    if outputs:
         shown = {"output_type": "display_data", "metadata": {}}
-        cell = cell | {"outputs": [shown | {"data": each["data"]} if "data" in each else each for each in outputs]}
+        outputs = [shown | {"data": each["data"]} if "data" in each else each for each in outputs]
+        cell = cell | {"outputs": outputs, "execution_count": plain.NOT_RUN}
     tags = cell["metadata"].get("tags", [])
     if "solution" in tags:
         data = [each.get("data") or {"text/plain": each.get("text") or each["evalue"]} for each in cell["outputs"]]

@@ -33,7 +33,9 @@ def digest_tree(folder: Path) -> str:
 
 def software() -> str:
     """A digest of Python and the installed packages."""
-    return digest(sys.version, sorted({f"{package.name} {package.version}" for package in metadata.distributions()}))
+    # Once imported, setuptools adds its own copies of packages to the path.
+    packages = metadata.distributions(path=[folder for folder in sys.path if "_vendor" not in folder])
+    return digest(sys.version, sorted({f"{package.name} {package.version}" for package in packages}))
 
 
 def _library_and_data() -> str:

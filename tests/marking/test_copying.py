@@ -8,7 +8,9 @@ from course_tools.grading.store.gradebook import Book
 
 
 def test_planted_copies_are_listed_and_independent_answers_are_not(wine, monkeypatch):
-    students = samples.independent(40, seed=1)
+    # The samples draw each function from a few, so some have the same six by chance, and are rightly listed.
+    drawn = {repr(list(each.answers.values())[:-2]): each for each in samples.independent(50, seed=1)}
+    students = list(drawn.values())
     planted = samples.plant(students, 1, seed=1)
     others = [each for each in students if not any(each.name in pair for pair in planted)]
     model, rubric = wine.task.questions[WRITTEN].solution.split("**Rubric**")

@@ -19,6 +19,7 @@ from course_tools.bank.chapters import read_chapters
 from course_tools.bank.practice import public_variants
 from course_tools.exams import printing
 from course_tools.exams.plan import Entry, plan
+from course_tools.exams.writing import chapters_of
 from course_tools.project import SHIPPED
 
 PNG = b"\x89PNG"
@@ -154,6 +155,9 @@ def test_a_copy_from_the_first_release_is_told_to_set_a_seed_and_gets_the_shippe
     (root / "course.toml").write_text(re.search(r"`(seed = \d+)`", run(root))[1], encoding="utf-8")
     assert not run(root, "--versions=1")
     assert set(re.findall(r"\. (\d+)/", capsys.readouterr().out)) == {"1"}
+    # Nor is it asked about chapters that it lacks once it has taken all the problems.
+    shutil.copytree(SHIPPED / "problems", root / "problems")
+    assert [each.name for each in chapters_of(root, None, print)] == ["01-baseline"]
 
 
 def test_the_seed_and_the_title_each_change_the_exam(entries):

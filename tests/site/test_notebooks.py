@@ -38,7 +38,7 @@ def test_the_notebook_runs_under_nbval_with_only_the_packages_that_it_asks_for(s
     # The text must come out as it was saved, unless it gives times.
     for cell in notebook.cells if not page.option("timed") else ():
         if cell.source.startswith("# Text"):
-            cell.metadata.tags, cell.execution_count = ["nbval-check-output"], 1
+            cell.metadata.tags = ["nbval-check-output"]
     nbformat.write(notebook, tmp_path / page.notebook_name)
     asked = re.findall(r"'(\w+)'", next(cell.source for cell in notebook.cells if cell.id == "start").splitlines()[-1])
     absent = set(starting.LATER) - {each for module in asked for each in [module, *starting.LATER[module]]}

@@ -80,6 +80,7 @@ def current(page):
 def in_front(page, file):
     """The notebook, once it has a kernel."""
     expect(page.locator(CURRENT_TAB)).to_contain_text(file)
+    expect(page.locator("#jp-main-statusbar")).to_contain_text("Python 3 (ipykernel) | Idle")
     notebook = current(page)
     expect(notebook.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
     return notebook
@@ -123,7 +124,7 @@ def test_a_chapter_in_a_stock_jupyterlab_by_keyboard(course, tmp_path):
     with opened([*stock, *offline, "--ServerApp.log_level=CRITICAL"], tmp_path, tmp_path) as page:
         # As it opens: untrusted, and with nothing run.
         chapter = in_front(page, file.name)
-        summer, heat = chapter.locator(".jp-OutputArea p", has_text="The summer of"), datasets.wine().AGST[0]
+        summer, heat = page.locator(".jp-OutputArea p", has_text="The summer of"), datasets.wine().AGST[0]
         expect(summer).to_contain_text(f"averaged {num(heat)} °C")
         expect(chapter.locator(".course-still img")).to_be_attached()
         answer_is_hidden(chapter)

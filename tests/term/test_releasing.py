@@ -75,7 +75,7 @@ def test_a_draft_is_held_back_until_its_day_and_a_full_disk_leaves_the_last_rele
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("slope-test", "0.635094", "0.7", "fails as the grader runs it.*`slope-test`: Print the coefficients"),
+        ("slope-test", "0.635094", "0.7", "fails as the grader runs it.*`slope-test`: The result is not right"),
         ("setup", '"09-secret.csv"', '"../../data.csv"', "`setup`: FileNotFoundError(.|\n)*only the files beside"),
         (
             "setup",
