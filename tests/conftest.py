@@ -10,12 +10,12 @@ PATHS = """
     assignments/test_diagnosis.py assignments/test_figures.py assignments/test_memory_budget.py
     assignments/test_notebooks.py::test_the_solutions_pass_nbval
     data/test_car_findings.py data/test_h2o_server.py data/test_odd_months.py data/test_stand_ins.py
-    fitting/test_light.py fitting/test_sources.py
+    fitting/test_light.py fitting/test_sources.py problems/test_practice.py::test_the_site
     student/test_environment.py student/test_jupyterlab.py student/test_overview.py student/test_validate.py
     student/test_starting.py::test_a_published student/test_zip.py
 """
 # Among those, these do not.
-BUT = "grading/test_intake.py grading/test_repair.py marking/test_rubrics.py term/test_sheets.py"
+BUT = "grading/test_intake.py grading/test_repair.py marking/test_rubrics.py"
 
 
 @pytest.hookimpl(tryfirst=True)
