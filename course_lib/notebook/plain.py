@@ -27,8 +27,8 @@ def folded(cell: Cell, line: str) -> Cell:
 
 
 def call(function: str, argument: str) -> str:
-    """On one line, which is all that it takes of an editor that does not fold it. It runs after a restart too."""
-    return f"from course_lib.notebook import {function}; {function}({argument!r})"
+    """One line, for editors that fold nothing. It runs after a restart too, and takes none of the reader's names."""
+    return f"import course_lib.notebook; course_lib.notebook.{function}({argument!r})"
 
 
 def code_cell(source: str, id: str, *outputs: Mapping[str, Any]) -> Cell:

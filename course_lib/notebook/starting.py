@@ -31,11 +31,11 @@ class NotReady(Exception):
 
 
 try:
-    from course_lib.notebook import start
+    import course_lib.notebook
 except ImportError:
     raise NotReady({remedy}) from None
-start({arguments})"""
-_SEALED = re.compile(r"; (?:sealed|solution)\('([\w+/=]+)'\)")
+course_lib.notebook.start({arguments})"""
+_SEALED = re.compile(r"notebook\.(?:sealed|solution)\('([\w+/=]+)'\)")
 _KIT = Path(__file__).resolve().parents[2]
 _ANY_CELL = re.compile(re.sub(r"\\\{\w+\\\}", ".*", re.escape(CELL)))
 
