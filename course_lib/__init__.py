@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from course_lib import datasets, metrics
-    from course_lib._report.side_by_side import compare
+    from course_lib._report.tables import compare
     from course_lib.fitting import families
     from course_lib.fitting.comparison import anova, drop1
     from course_lib.fitting.models import glm, lm
@@ -21,7 +21,7 @@ _HOMES = {
     "glm": "fitting.models",
     "anova": "fitting.comparison",
     "drop1": "fitting.comparison",
-    "compare": "_report.side_by_side",
+    "compare": "_report.tables",
 }
 
 

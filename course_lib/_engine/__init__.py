@@ -1,8 +1,9 @@
 """The design matrix X for rows of any number and from any source, as sums that are gathered chunk by chunk."""
 
-from course_lib._engine.algebra import Gram
+from course_lib._engine.basis import Covariance
+from course_lib._engine.gram import Gram
 from course_lib._engine.matrix import DesignMatrix, design_matrix
-from course_lib._engine.model import Covariance, Model
+from course_lib._engine.model import Model
 from course_lib._engine.portable import Portable
 from course_lib._formula.rows import Array, Rows
 from course_lib._formula.scope import caller_scope

@@ -114,7 +114,7 @@ class Design:
     """
 
     def __init__(
-        self, formula: Formula, levels: dict[Key, list], columns: list[Column], sample: dict[Key, Array], n: int
+        self, formula: Formula, levels: dict[Key, list], columns: list[Column], sample: dict[Key, Array], n: float
     ) -> None:
         self.formula, self.levels, self.columns = formula, levels, columns
         groups = _groups(columns)
@@ -127,23 +127,22 @@ class Design:
         first_number = {products: sum(map(len, sets[:i])) for i, products in enumerate(sets)}
         self.plain = self.width = len(plain)  # these come first, among the numbers and among the columns of Z
         self.bundles = self._bundles(list(groups), n)
+        # The dummies of wide groups are the last columns, and the widest last of all: see `gram`.
+        self.wide = [keys for keys in groups if self.size(keys) >= WIDE][-len(self.bundles) :]
+        places = [(keys, first_number[products] + j) for keys, products in groups.items() for j in range(len(products))]
         self.pieces: list[Piece] = []
-        self._starts: dict[tuple[int, ...], list[int]] = {}  # of a group's pieces, the constant's first
+        self._starts: dict[tuple[int, ...], list[int]] = {keys: [] for keys in groups}  # the constant's last
         self._numbers = {j: slice(j, j + 1) for j in range(self.plain)}  # the columns of Z that add up to each number
-        for keys, products in groups.items():
-            bundle = next(i for i, bundle in enumerate(self.bundles) if set(keys) <= set(bundle))
-            level, starts = self._level_of_cells(self.bundles[bundle], keys), []
-            for number in [*(first_number[products] + j for j in range(len(products))), ONE]:
-                self.pieces.append(Piece(bundle, number, self.width + level))
-                starts.append(self.width)
-                self.width += self.size(keys)
-                self._numbers.setdefault(number, slice(starts[-1], self.width))
-            self._starts[keys] = [starts[-1], *starts[:-1]]
+        for keys, number in places + [(keys, ONE) for keys in groups]:
+            hosts = [i for i, bundle in enumerate(self.bundles) if set(keys) <= set(bundle)]
+            bundle = self.bundles.index(keys) if keys in self.bundles else hosts[0]
+            self.pieces.append(Piece(bundle, number, self.width + self._level_of_cells(self.bundles[bundle], keys)))
+            self._starts[keys].append(self.width)
+            self._numbers.setdefault(number, slice(self.width, self.width + self.size(keys)))
+            self.width += self.size(keys)
+        self.narrow = self.width - sum(map(self.size, self.wide))
         self.constant = np.zeros(self.width)  # Z @ constant is a column of ones
         self.constant[self._numbers[ONE]] = 1
-        # The last columns are the dummies of the largest group. No two share a row, so their Z'WZ is diagonal.
-        self._last = keys
-        self.narrow = self.width - (self.size(keys) if self.size(keys) >= WIDE else 0)
 
     def M(self, which: Array) -> Array:
         """These columns of the matrix M for which X = Z M."""
@@ -162,20 +161,21 @@ class Design:
             )
             by_cell = reduce(np.multiply.outer, [column.at_levels(k, len(self.levels[k])) for k in keys], np.ones(1))
             numbers = coordinates[products][column.product] if column.product else np.ones(1)
-            for start, number in zip(self._starts[keys], numbers, strict=False):
+            *starts, constant = self._starts[keys]
+            for start, number in zip([constant, *starts], numbers, strict=False):
                 m[start : start + by_cell.size] = number * by_cell.ravel()
         return M.T
 
     def dummies(self) -> tuple[Array, Array]:
-        """The columns of X that are among the last, diagonal columns of Z, and which those are."""
-        found = []
-        for j, column in enumerate(self.columns if self.narrow < self.width else []):
-            codes = [column.by_level.get(key) for key in self._last]
-            if not column.product and len(column.by_level) == len(codes) and all(type(c) is int for c in codes):
-                found.append([j, *codes])
-        j, *levels = np.array(found, int).reshape(len(found), 1 + len(self._last)).T
-        strides = [self.size(self._last[i + 1 :]) for i in range(len(levels))]
-        return j, sum(map(np.multiply, levels, strides), np.full(len(j), self.narrow))
+        """The columns of X that are among the wide dummies of Z, and which those are, in Z's order."""
+        starts, found = {keys: self._starts[keys][-1] for keys in self.wide}, {}
+        for j, column in enumerate(self.columns if self.wide else []):
+            keys, cell = tuple(sorted(column.by_level)), 0
+            if keys in starts and not column.product and all(type(code) is int for code in column.by_level.values()):
+                for key in keys:
+                    cell = cell * len(self.levels[key]) + column.by_level[key]
+                found[starts[keys] + cell] = j
+        return np.array([found[cell] for cell in sorted(found)], int), np.array(sorted(found), int)
 
     def numbers_in(self) -> Array:
         """The matrix for which Z times it has the columns 1, number 0, number 1, ..."""
@@ -195,13 +195,14 @@ class Design:
         """How many combinations the levels of these categories have."""
         return math.prod([len(self.levels[key]) for key in keys])
 
-    def _bundles(self, groups: list[tuple[int, ...]], n: int) -> list[tuple[int, ...]]:
+    def _bundles(self, groups: list[tuple[int, ...]], n: float) -> list[tuple[int, ...]]:
         limit = min(MAX_CELLS, n)
         if self.size(everything := tuple(sorted({key for keys in groups for key in keys}))) <= limit:
             return [everything]
         bundles: list[tuple[int, ...]] = []
         for keys in groups:  # small enough that a cross-tab of two stays within the limit
-            if bundles and self.size(joined := tuple(sorted({*bundles[-1], *keys}))) ** 2 <= limit:
+            joined = tuple(sorted({*bundles[-1], *keys})) if bundles else keys
+            if bundles and self.size(keys) < WIDE and self.size(joined) ** 2 <= limit:
                 bundles[-1] = joined
             else:
                 bundles.append(keys)
@@ -246,6 +247,7 @@ class Design:
     def blocks(self, rows: Rows) -> Iterator[tuple[Rows, Block]]:
         """Encoded rows, a few at a time, each with its part of Z."""
         step = BLOCK_ROWS // (1 if self.count < 4 else 4 if self.count < 16 else 8)
+        step = max(step, math.prod(map(self.size, self.bundles[-2:])))  # each block fills a cross-tab of its own
         for start in range(0, rows.n, step):
             part = rows[start : start + step] if rows.n > step else rows
             values, numbers, row = self.formula.expand(part), np.empty((self.count, part.n)), 0

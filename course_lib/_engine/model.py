@@ -3,32 +3,39 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from course_lib._engine.algebra import Basis, Inverse
-from course_lib._engine.design import Design
-from course_lib._engine.sources import Source, opened
+from course_lib._engine.basis import Basis, Covariance
+from course_lib._engine.design import Block, Design
+from course_lib._engine.sources import opened
 from course_lib._engine.sums import Products, Sums, add
 from course_lib._formula.formula import Formula
 from course_lib._formula.rows import Array, Chunk, Key, Rows, raise_first
 
-Covariance = Array | Inverse
-_NOT_COVARIATES = ("y", "weights", "cluster")
+OnBlock = Callable[[Rows, Block], Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    design: Design
+    products: Products
     basis: Basis
     signature: Array  # some sums of the response and the weights
-    sample: dict[Key, Array] | None  # a few thousand rows, by which `spans` knows that x lies within poly(x, 3)
+    surveyed: dict[Key, Array] | None  # a few thousand rows, by which `nesting` knows that x lies within poly(x, 3)
 
     def __reduce__(self) -> tuple:
-        return Model, (self.design, self.basis, self.signature, None)  # a saved fit holds no rows
+        return Model, (self.products, self.basis, self.signature, None)  # a saved fit holds no rows
+
+    @property
+    def design(self) -> Design:
+        return self.products.design
+
+    @cached_property
+    def sample(self) -> Rows | None:
+        return self.design.encode(Rows(self.surveyed, len(self.surveyed["y"]))) if self.surveyed else None
 
     @property
     def names(self) -> pd.Index:
@@ -86,20 +93,58 @@ class Model:
                     raise ValueError(f"{name!r} is aliased and has no estimate: fit again without what explains it.")
                 column[names.get_loc(name)] = weight
         weights = self.basis.to_x.transposed(L)
-        if isinstance(V, np.ndarray):
-            return beta @ weights, weights.T @ V @ weights
-        first, rest = weights[: len(V.diagonal)], V.factor.T @ weights
-        return beta @ weights, (first.T * V.diagonal) @ first + rest.T @ rest
+        return beta @ weights, weights.T @ (V @ weights)
 
     def moved_by(self, step: Array) -> list[str]:
         """The columns whose coefficients this step changes by more than a trifle."""
         change = np.abs(self.basis.to_x @ step) * self.basis.size
         return list(self.names[change > 1e-4 * change.max()])
 
+    def singled_out(self, row: Rows, V: Covariance) -> str:
+        """In words, what sets apart a row of leverage 1: its levels, or the numbers whose coefficients it decides."""
+        design, values = self.design, self.design.formula.expand(row)
+        x = np.concatenate([column.values(values, 1) for column in design.columns])
+        moved = set(self.moved_by(V @ self.basis.to_x.transposed(x)))
+        return ", ".join(
+            f"`{design.formula.name((key,))}`"
+            + (f" = {design.levels[key][row.of[key][0]]!r}" if key in design.levels else "")
+            for key in sorted({key for column in design.columns if column.name in moved for key in column.term})[:8]
+        )
+
+    def given_eta(self, function: Callable, beta: Array, V: Covariance | None = None) -> OnBlock:
+        """The work of calling `function(rows, eta)` for a block or, given V, `function(rows, eta, x'Vx)`."""
+        linear = self.products.linear(self.basis.to_z @ beta)
+        forms = [] if V is None else [self.products.quadratic(self.basis.to_z.covariance(V))]
+
+        def call(rows: Rows, block: Block) -> Any:
+            eta = linear(block)
+            if "offset" in rows.of:
+                eta += rows.offset
+            return function(rows, eta, *(form(block) for form in forms))
+
+        return call
+
+    def on_sample(self, function: Callable, beta: Array) -> Array:
+        """`function(rows, eta)` for the rows of the sample."""
+        assert self.sample
+        call = self.given_eta(function, beta)
+        return np.concatenate([call(*block) for block in self.design.blocks(self.sample)])
+
     def predict(self, data: Any, beta: Array, V: Covariance | None = None) -> tuple[Array, int]:
         """Rows of eta and, given V, its variance, with NaN for incomplete data. Also how many are not determined."""
-        formula = self.design.formula.without(_NOT_COVARIATES)
-        values, kept, sums = self._by_row(data, formula, self._work(_as_they_are, beta, V), 1 + (V is not None))
+        call = self.given_eta(
+            lambda rows, eta, *variance: np.array([eta, *variance]) if variance else eta[None], beta, V
+        )
+        unseen = self.products.linear(self.basis.unseen) if len(self.basis.aliased) else None
+
+        def work(rows: Rows, block: Block) -> Sums:
+            return {
+                "parts": [call(rows, block)],
+                "unseen": np.count_nonzero(abs(unseen(block)) > 1e-4) if unseen else 0,
+            }
+
+        formula = self.design.formula.without(("y", "weights", "cluster"))
+        values, kept, sums = self._by_row(data, formula, work, 1 + (V is not None))
         if not kept.all():
             known, values = values, np.full((len(values), len(kept)), np.nan)
             values[:, kept] = known
@@ -107,116 +152,45 @@ class Model:
 
     def table(self, data: Any, function: Callable, names: list[str], beta: Array, V: Covariance) -> pd.DataFrame:
         """A frame of the complete rows, with the columns that `function(rows, eta, x'Vx)` gives."""
-        values, kept, _ = self._by_row(data, self.design.formula, self._work(function, beta, V), len(names))
-        return pd.DataFrame(values.T, _index(data, kept), names)
+        return self._frame(data, self.design.formula, self.given_eta(function, beta, V), pd.Index(names))
 
     def matrix(self, data: Any) -> pd.DataFrame:
         """X for the complete rows. The response and the weights count towards that if `data` has them."""
+        formula, columns = self.design.formula, self.design.columns
         with opened(data) as source:
-            expressions = self.design.formula.expressions
-            absent = [key for key, e in expressions.items() if not set(e.columns) <= set(source.columns)]
-        formula = self.design.formula.without([key for key in absent if isinstance(key, str)])
-        values, kept, _ = self._by_row(data, formula, partial(_columns, self.design), len(self.names))
-        return pd.DataFrame(values.T, _index(data, kept), self.names)
+            absent = [key for key, e in formula.expressions.items() if not set(e.columns) <= set(source.columns)]
 
-    def on_sample(self, function: Callable, beta: Array) -> Array:
-        """`function(rows, eta)` for the rows of the sample."""
-        return np.concatenate(self._work(function, beta, None)(self._sampled())["parts"], axis=-1)
+        def X(rows: Rows, block: Block) -> Array:
+            values = formula.expand(rows)
+            return np.array([column.values(values, rows.n) for column in columns])
 
-    def _sampled(self) -> Rows:
-        assert self.sample is not None
-        return self.design.encode(Rows(self.sample, len(self.sample["y"])))
+        return self._frame(data, formula.without([key for key in absent if isinstance(key, str)]), X, self.names)
 
-    def _work(self, function: Callable, beta: Array, V: Covariance | None) -> Callable[[Rows], Sums]:
-        products, to_z = Products(self.design), self.basis.to_z
-        quadratic = None if V is None else products.quadratic(to_z.covariance(V))
-        unseen = products.linear(self.basis.unseen) if len(self.basis.aliased) else None
-        return partial(_row_values, products, function, products.linear(to_z @ beta), quadratic, unseen)
+    def _frame(self, data: Any, formula: Formula, call: OnBlock, names: pd.Index) -> pd.DataFrame:
+        values, kept, _ = self._by_row(data, formula, lambda *block: {"parts": [call(*block)]}, len(names))
+        index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(kept))
+        return pd.DataFrame(values.T, index if kept.all() else index[kept], names)
 
-    def _by_row(self, data: Any, formula: Formula, work: Callable, count: int) -> tuple[Array, Array, Sums]:
+    def _by_row(self, data: Any, formula: Formula, work: OnBlock, count: int) -> tuple[Array, Array, Sums]:
+        """The `count` values of each complete row that `work` gives as "parts", which rows those are, and its sums."""
+        design = self.design
+
+        def share(chunk: Chunk) -> Sums:
+            if not formula.columns:  # the model is a constant, and the chunk only tells how many rows there are
+                chunk = {name: pd.Series(np.zeros(len(x))) for name, x in chunk.items()}
+            rows = formula.evaluate(chunk)
+            sums = {"faults": rows.faults, "kept": [np.ones(rows.n, bool) if rows.kept is None else rows.kept]}
+            with np.errstate(all="ignore"):
+                for block in () if rows.faults else design.blocks(design.encode(rows)):
+                    add(sums, work(*block))
+            return sums
+
         with opened(data) as source:
-            self.check_columns(formula, source)
-            sums = source.total(formula.columns, partial(_evaluated, formula, self.design, work), add)
+            sums = source.total(formula.columns, share, add)
         raise_first(sums["faults"])
-        return (
-            np.concatenate([np.empty((count, 0)), *sums.get("parts", [])], axis=1),
-            np.concatenate(sums["kept"]),
-            sums,
-        )
-
-    def check_columns(self, formula: Formula, source: Source) -> None:
-        if missing := [name for name in formula.columns if name not in source.columns]:
-            raise ValueError(f"The new data has no column `{missing[0]}`, which the model uses: add it.")
-
-    def has_rows_of(self, other: "Model") -> bool:
-        """Whether both were fitted to the same responses and weights, and the same values of what they share."""
-        n, weight, _, squares = self.signature
-        scale = np.array([0, weight, weight * np.sqrt(squares / n), squares])
-        if (np.abs(self.signature - other.signature) > 1e-9 * scale).any():
-            return False
-        mine, theirs = (dict(zip(m.names, m.basis.size, strict=True)) for m in (self, other))
-        shared = [name for name in mine if name in theirs]
-        return self._in_step(other) or np.allclose([mine[k] for k in shared], [theirs[k] for k in shared], rtol=1e-7)
-
-    def _in_step(self, other: "Model") -> bool:
-        return bool(self.sample and other.sample and np.array_equal(self._sampled().y, other._sampled().y))
-
-    def spans(self, other: "Model") -> bool:
-        """Whether X can give every linear predictor that the other model can."""
-        if not self._in_step(other):
-            return set(other.names) <= set(self.names) and self.text("offset") == other.text("offset")
-        mine, theirs = self._sampled(), other._sampled()
-        values, their_values = self.design.formula.expand(mine), other.design.formula.expand(theirs)
-        by_name = {column.name: column for column in self.design.columns}
-        new = [np.zeros(mine.n) + theirs.offset - mine.offset]
-        for column in other.design.columns:
-            x = column.values(their_values, theirs.n)
-            if column.name not in by_name or not np.array_equal(x, by_name[column.name].values(values, mine.n)):
-                new.append(x)
-        if not (Y := np.array(new).T).any():
-            return True
-        X = np.array([column.values(values, mine.n) for column in self.design.columns]).T
-        X /= np.maximum(np.linalg.norm(X, axis=0), 1e-300)
-        left = np.linalg.norm(Y - X @ np.linalg.lstsq(X, Y, rcond=1e-14)[0], axis=0)
-        return bool(
-            (left <= 1e-5 * np.linalg.norm(Y - Y.mean(axis=0), axis=0) + 1e-9 * np.linalg.norm(Y, axis=0)).all()
-        )
+        return np.hstack([np.empty((count, 0)), *sums.get("parts", [])]), np.concatenate(sums["kept"]), sums
 
 
 @lru_cache(maxsize=16)
 def _names(names: tuple[str, ...]) -> pd.Index:
     return pd.Index(names)
-
-
-def _index(data: Any, kept: Array) -> pd.Index:
-    index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(kept))
-    return index if kept.all() else index[kept]
-
-
-def _evaluated(formula: Formula, design: Design, work: Callable, chunk: Chunk) -> Sums:
-    if not formula.columns:  # the model is a constant, and the chunk only tells how many rows there are
-        chunk = {name: pd.Series(np.zeros(len(x))) for name, x in chunk.items()}
-    rows = formula.evaluate(chunk)
-    sums = {"faults": rows.faults, "kept": [np.ones(rows.n, bool) if rows.kept is None else rows.kept]}
-    return sums if rows.faults or not rows.n else sums | work(design.encode(rows))
-
-
-def _row_values(
-    products: Products, function: Callable, linear: Sums, quadratic: Sums | None, unseen: Sums | None, rows: Rows
-) -> Sums:
-    sums: Sums = {"parts": [], "unseen": 0}
-    with np.errstate(all="ignore"):
-        for part, block in products.design.blocks(rows):
-            variance = [] if quadratic is None else [products.form(block, quadratic)]
-            sums["parts"].append(function(part, products.eta(part, block, linear), *variance))
-            sums["unseen"] += 0 if unseen is None else np.count_nonzero(np.abs(products.times(block, unseen)) > 1e-4)
-    return sums
-
-
-def _as_they_are(rows: Rows, eta: Array, *variance: Array) -> Array:
-    return np.array([eta, *variance]) if variance else eta[None]
-
-
-def _columns(design: Design, rows: Rows) -> Sums:
-    values = design.formula.expand(rows)
-    return {"parts": [np.array([column.values(values, rows.n) for column in design.columns])]}

@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,6 +59,13 @@ class Files:
                         yield pa.Table.from_batches([batch]), unordered
             if self.passes > 1 and _stamp(path) != self.stamps[path]:
                 raise ValueError(f"{path} changed during the fit: fit again when nothing is writing to it.")
+
+
+def check_readable(data: Any) -> None:
+    """Name the first of these files that cannot be read to its end."""
+    for path in dict.fromkeys(_paths(data)):
+        with _naming(path), pq.ParquetFile(path) as file:
+            deque(file.iter_batches(), maxlen=0)
 
 
 def _check(path: str, schema: pa.Schema, columns: list[str], is_text: dict[str, bool]) -> None:

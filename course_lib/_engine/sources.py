@@ -4,13 +4,15 @@ All that a fit asks of its data is: apply this function to each chunk, and add u
 Memory, Parquet, Polars and Dask differ only in how they do that. Each library is imported by whoever uses it.
 """
 
+import json
 import operator
 import os
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial, reduce
+from contextlib import contextmanager, suppress
+from functools import reduce
 from itertools import chain
 from typing import Any
 
@@ -18,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from course_lib._engine.conversions import from_arrow, from_polars
-from course_lib._engine.threads import ONE_BLAS_THREAD, THREADS, Progress, in_threads
+from course_lib._engine.threads import BLAS, THREADS, Progress, in_threads
 from course_lib._formula.rows import Chunk
 
 CHUNK_ROWS = 2**19
@@ -47,6 +49,8 @@ class Source:
 
     def needed(self, columns: list[str]) -> list[str]:
         for name in columns:
+            if name not in self.columns:  # a formula has checked its own data, so these are new
+                raise ValueError(f"The new data has no column `{name}`, which the model uses: add it.")
             if self.columns.count(name) > 1:
                 raise ValueError(f"The data has more than one column called `{name}`: rename them.")
         return columns or self.columns[:1]
@@ -60,7 +64,7 @@ class Source:
 def opened(data: Any) -> Iterator[Source]:
     source = _source(data)
     try:
-        with ONE_BLAS_THREAD:
+        with BLAS.one_thread():
             yield source
     finally:
         source.progress.close()
@@ -81,10 +85,6 @@ def _source(data: Any) -> Source:
             "an Arrow table, or the path of Parquet files."
         )
     return _Parquet(data)
-
-
-def compose(outer: Callable, inner: Callable, value: Any) -> Any:
-    return outer(inner(value))
 
 
 def _slices(rows: int) -> list[slice]:
@@ -115,7 +115,7 @@ class _Arrow(Source):
 
     def each(self, columns: list[str], function: Callable) -> Iterable:
         parts = [self.data.select(columns)[rows] for rows in _slices(len(self.data))]
-        return in_threads(partial(compose, function, from_arrow), parts)
+        return in_threads(lambda part: function(from_arrow(part)), parts)
 
 
 class _Polars(Source):
@@ -131,24 +131,37 @@ class _Query(Source):
     in_memory = False
 
     def names(self) -> list[str]:
-        with _reading():
+        with _reading(self):
             return self.data.collect_schema().names()
+
+    def paths(self) -> list:
+        found: list = []
+
+        def note(node: dict) -> dict:
+            if "Parquet" in node.get("scan_type", ()):
+                found.extend(path for each in node["sources"].get("Paths", ()) for path in each.values())
+            return node
+
+        # Polars shows a query's files only in this form, which it has deprecated. Without it, no file is named.
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            json.loads(self.data.serialize(format="json"), object_hook=note)
+        return found
 
     def select(self, columns: list[str]) -> Any:
         return self.data.select(sys.modules["polars"].selectors.by_name(columns))
 
     def head(self, columns: list[str], function: Callable) -> Any:
-        with _reading():
+        with _reading(self):
             return function(from_polars(self.select(columns).head(CHUNK_ROWS // 4).collect(engine="streaming")))
 
     def each(self, columns: list[str], function: Callable) -> Iterator:
         query = self.select(columns)
-        with _reading():
+        with _reading(self):
             # The empty frame is there so that a query without rows still has a chunk. It is made first, because to
             # ask a query for its columns while it runs can deadlock.
             empty = query.clear().collect()
             batches = query.collect_batches(chunk_size=CHUNK_ROWS)
-            yield from in_threads(partial(compose, function, from_polars), chain([empty], batches))
+            yield from in_threads(lambda batch: function(from_polars(batch)), chain([empty], batches))
             if task := getattr(batches, "_fut", None):  # Polars 1 ends the batches in silence when the query fails
                 batches._fut = None
                 task.result()
@@ -171,6 +184,9 @@ class _Parquet(Source):
 class _Dask(_Pandas):
     in_memory = False
 
+    def paths(self) -> list:
+        return [step.path for step in self.data.expr.walk() if type(step).__name__.startswith("ReadParquet")]
+
     def head(self, columns: list[str], function: Callable) -> Any:
         return next(self.each(columns, function, 1))
 
@@ -182,8 +198,7 @@ class _Dask(_Pandas):
             client = distributed and distributed.default_client()
         except ValueError:  # no cluster, so Dask's threads do the work
             client = None
-        paths = [step.path for step in self.data.expr.walk() if type(step).__name__.startswith("ReadParquet")]
-        with _reading(paths):
+        with _reading(self):
             parts = self.data[labels].to_delayed()[:partitions]
             tasks = [dask.delayed(_in_partition)(part, function) for part in parts]
             # The scheduler reruns the tasks of a lost worker. Adding in order keeps even the rounding the same.
@@ -207,17 +222,15 @@ _KINDS = [
 
 
 @contextmanager
-def _reading(paths: Iterable = ()) -> Iterator[None]:
-    """Polars and Dask say that some file is corrupt, but not which. Where the `paths` are known, find it."""
+def _reading(source: _Query | _Dask) -> Iterator[None]:
+    """Polars and Dask say that some Parquet file is corrupt, but not which. So each is then read on its own."""
     kinds = ("polars.exceptions", "PolarsError"), ("pyarrow", "ArrowException")
     errors = tuple(getattr(sys.modules.get(module), name, OSError) for module, name in kinds) + (OSError,)
     try:
         yield
     except errors as error:
-        if local := [path for path in paths if "://" not in str(path)]:
-            files = _Parquet(local).files
-            deque(files.batches(files.columns, CHUNK_ROWS), maxlen=0)
-        raise ValueError(
-            f"The data could not be read, so check its files and columns: {error}\n"
-            "Given the paths of Parquet files in place of a query, `lm` names the file at fault."
-        ) from error
+        if isinstance(error, OSError | errors[1]) or "parquet" in str(error).lower():
+            from course_lib._engine.parquet import check_readable
+
+            check_readable([path for path in source.paths() if "://" not in str(path)])
+        raise ValueError(f"The data could not be read, so check its files and columns: {error}") from error

@@ -1,21 +1,20 @@
-"""Products with Z, without its dummies: Z @ gamma, Z'u, Z'WZ, z'Vz for each row, and Z'u for each cluster.
+"""Products with Z, without its dummies: Z @ gamma, Z'u, Z'WZ, and z'Vz for each row.
 
 A dummy column times anything is the sum of that thing over the rows of one level. So every entry of Z'WZ
 that involves a category is a sum by cell, which one sweep over the rows finds for all cells at once.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from course_lib._engine.design import ONE, Block, Design
-from course_lib._formula.rows import Array, Rows
+from course_lib._engine.gram import Diagonal, Gram
+from course_lib._formula.rows import Array
 
 Sums = dict[Any, Any]
 
@@ -27,7 +26,7 @@ def add(total: Sums, more: Sums) -> Sums:
     return total
 
 
-def _times(w: Any, block: Block, *numbers: int) -> Any:
+def times(w: Any, block: Block, *numbers: int) -> Any:
     """w times these numbers of the block, without multiplying by the constant 1."""
     for number in numbers:
         if number != ONE:
@@ -41,7 +40,7 @@ def _ones(n: int) -> tuple[Array, Array]:
     return np.ones(n), np.arange(n + 1, dtype=np.int32)
 
 
-def _by_cell(cell: Array | None, size: int, n: int) -> Callable[[Array], Array]:
+def by_cell(cell: Array | None, size: int, n: int) -> Callable[[Array], Array]:
     """The function that sums n values by cell: `np.bincount(cell, values, size)`.
 
     `bincount` holds Python's lock for most of its work, so threads would wait for each other. The product with a
@@ -52,27 +51,6 @@ def _by_cell(cell: Array | None, size: int, n: int) -> Callable[[Array], Array]:
     if n < 2**13:  # too few to repay setting up the matrix
         return partial(np.bincount, cell, minlength=size)
     return sparse.csc_array((_ones(n)[0], cell, _ones(n)[1]), shape=(size, n)).__matmul__
-
-
-@dataclass(frozen=True)
-class Bordered:
-    """A symmetric matrix whose last block is `diagonal`. `border` holds all its other rows."""
-
-    border: Array
-    diagonal: Array
-
-    def __matmul__(self, B: Array) -> Array:
-        if not len(self.diagonal):
-            return self.border @ B
-        r = len(self.border)
-        return np.concatenate([self.border @ B, self.border[:, r:].T @ B[:r] + (self.diagonal * B[r:].T).T])
-
-    def columns(self, last: Array) -> Array:
-        """The columns of the border, and then these of the last block."""
-        more = np.zeros((self.border.shape[1], len(last)))
-        more[: len(self.border)] = self.border[:, last]
-        more[last, np.arange(len(last))] = self.diagonal[last - len(self.border)]
-        return np.hstack([self.border.T, more])
 
 
 class Products:
@@ -109,44 +87,50 @@ class Products:
         plain, n = block.numbers[: self.plain], block.numbers.shape[1]
         sums: Sums = {}
 
-        def by_cell(s: int, t: int, values: Any) -> Array:
+        def summed(s: int, t: int, values: Any) -> Array:
             if (s, t) not in block.adders:
                 size = self.sizes[s] * (self.sizes[t] if s != t else 1)
-                block.adders[s, t] = _by_cell(self._crossed(block, s, t), size, n)
+                block.adders[s, t] = by_cell(self._crossed(block, s, t), size, n)
             return block.adders[s, t](values) if np.ndim(values) else values * block.adders[s, t](_ones(n)[0])
 
         if w is not None:
             weighted = plain if np.ndim(w) == 0 and w == 1 else plain * w
             sums["plain"] = np.dot(weighted, plain.T)
             for s, t, a, b in self.keys:
-                values = weighted[b] if a == ONE and 0 <= b < self.plain else _times(w, block, a, b)
-                sums[s, t, a, b] = by_cell(s, t, values)
+                values = weighted[b] if a == ONE and 0 <= b < self.plain else times(w, block, a, b)
+                sums[s, t, a, b] = summed(s, t, values)
         if u is not None:
             sums["plain score"] = np.dot(plain, u)
-            sums |= {(s, a): by_cell(s, s, _times(u, block, a)) for s, a in self.sides}
+            sums |= {(s, a): summed(s, s, times(u, block, a)) for s, a in self.sides}
         return sums
 
     @cached_property
-    def _places(self) -> Array:
-        """Where the sums go in the upper half of the border, and in the diagonal that follows it."""
+    def _places(self) -> tuple[list[tuple], Array]:
+        """The sums that go to the upper half of the narrow rows or to the diagonal that follows them, and where."""
         q, r = self.design.width, self.design.narrow
-        ordered = ((np.minimum(rows, columns), np.maximum(rows, columns)) for _, rows, columns, _ in self.entries)
-        return np.concatenate([np.where(i < r, i * q + j, r * q + j - r).ravel() for i, j in ordered])
+        entries = [entry for entry in self.entries if entry[1].ndim < 2 or min(entry[1][0, 0], entry[2][0]) < r]
+        ordered = ((np.minimum(rows, columns), np.maximum(rows, columns)) for _, rows, columns, _ in entries)
+        places = [np.where(i < r, i * q + j, r * q + j - r).ravel() for i, j in ordered]
+        return [entry[0] for entry in entries], np.concatenate(places)
 
-    def gram(self, sums: Sums) -> Bordered:
+    def gram(self, sums: Sums) -> Gram:
         """Z'WZ."""
-        q, r = self.design.width, self.design.narrow
+        q, r, (keys, places) = self.design.width, self.design.narrow, self._places
         sums = sums | {
             own: sums[key].reshape(self.sizes[key[0]], -1).sum(axis) for own, (key, axis) in self.margins.items()
         }
-        flat: Array = np.bincount(
-            self._places, np.concatenate([sums[entry[0]] for entry in self.entries]), r * q + q - r
-        )
-        border = flat[: r * q].reshape(r, q)
+        flat: Array = np.bincount(places, np.concatenate([sums[key] for key in keys]), r * q + q - r)
+        border, counts = flat[: r * q].reshape(r, q), flat[r * q :]
         border[:, :r] += border[:, :r].T.copy()
         flat[: r * q : q + 1] /= 2
         border[: self.plain, : self.plain] = sums["plain"]
-        return Bordered(border, flat[r * q :])
+        # Wide groups before the widest are each a bundle of their own, so a cross-tab of two is a block as it stands.
+        wide: Gram | Diagonal = Diagonal(counts[-self.sizes[-1] :])
+        for s in range(len(self.sizes) - 2, len(self.sizes) - len(self.design.wide) - 1, -1):
+            tables = [sums[s, t, ONE, ONE].reshape(self.sizes[s], -1) for t in range(s + 1, len(self.sizes))]
+            own = Diagonal(counts[-len(wide) - self.sizes[s] : -len(wide)])
+            wide = Gram(own, np.hstack(tables) if len(tables) > 1 else tables[0], wide)
+        return Gram(border[:, :r], border[:, r:], wide)
 
     def score(self, sums: Sums) -> Array:
         """Z'u."""
@@ -156,87 +140,37 @@ class Products:
             score += np.bincount(piece.columns, sums[piece.bundle, piece.number], len(score))
         return score
 
-    def linear(self, gamma: Array) -> Sums:
-        """The tables with which `times` finds Z @ gamma: a coefficient for each cell of a bundle and each number."""
-        tables: Sums = {"plain": gamma[: self.plain]}
+    def linear(self, gamma: Array) -> Callable[[Block], Array]:
+        """The function that gives Z @ gamma, from a coefficient for each cell of a bundle and each number."""
+        slopes, tables = gamma[: self.plain], dict[tuple[int, int], Array]()
         for piece in self.design.pieces:
             add(tables, {(piece.bundle, piece.number): gamma[piece.columns]})
-        return tables
 
-    def eta(self, rows: Rows, block: Block, tables: Sums) -> Array:
-        total = self.times(block, tables)
-        return np.add(total, rows.offset, out=total) if "offset" in rows.of else total
+        def product(block: Block) -> Array:
+            total = slopes[0] * block.numbers[0] if len(slopes) == 1 else np.dot(slopes, block.numbers[: len(slopes)])
+            for (s, a), table in tables.items():
+                total += times(look_up(table, block.cells[s]), block, a)
+            return total
 
-    def times(self, block: Block, tables: Sums) -> Array:
-        plain = block.numbers[: self.plain]
-        total = tables["plain"][0] * plain[0] if self.plain == 1 else np.dot(tables["plain"], plain)
-        for s, a in self.sides:
-            total += _times(_look_up(tables[s, a], block.cells[s]), block, a)
-        return total
+        return product
 
-    def quadratic(self, V: Array) -> Sums:
-        """The tables with which `form` finds z'Vz for each row z."""
-        tables: Sums = {}
+    def quadratic(self, V: Array) -> Callable[[Block], Array]:
+        """The function that gives z'Vz for each row z."""
+        corner, tables = V[: self.plain, : self.plain].copy(), dict[tuple, Array]()
         for key, rows, columns, count in self.entries:
             add(tables, {key: count * V[rows, columns].ravel()})
-        return {"plain": V[: self.plain, : self.plain].copy(), "cells": tables}
 
-    def form(self, block: Block, tables: Sums) -> Array:
-        plain = block.numbers[: self.plain]
-        total = np.einsum("ji,ji->i", plain, np.dot(tables["plain"], plain))
-        for (s, t, a, b), table in tables["cells"].items():
-            total += _times(_look_up(table, self._crossed(block, s, t)), block, a, b)
-        return np.maximum(total, 0, out=total)
+        def form(block: Block) -> Array:
+            plain = block.numbers[: self.plain]
+            total = np.einsum("ji,ji->i", plain, np.dot(corner, plain))
+            for (s, t, a, b), table in tables.items():
+                total += times(look_up(table, self._crossed(block, s, t)), block, a, b)
+            return np.maximum(total, 0, out=total)
 
-    def by_cluster(self, blocks: list[tuple[Block, Array, Array]], labels: pd.Index) -> "ByCluster":
-        """Z'u within each cluster, from blocks with their u and their codes into `labels`."""
-        codes, q = np.concatenate([codes for _, _, codes in blocks], dtype=np.int32), self.design.width
-        if len(used := np.flatnonzero(np.bincount(codes, minlength=len(labels)))) < len(labels):
-            renumbered = np.zeros(len(labels), np.int32)
-            renumbered[used] = np.arange(len(used))
-            codes, labels = renumbered.take(codes), labels[used]
-
-        def pieces() -> Iterator[tuple[int, int, Any, Array]]:
-            """The first column of each piece of Z, its width, each row's place in it, and each row's z times u."""
-            for b in range(self.plain):
-                yield b, 1, 0, np.concatenate([u * block.numbers[b] for block, u, _ in blocks])
-            for s, a, columns in self.design.pieces:
-                level = (columns - columns[0]).astype(np.int32)
-                places = 0 if len(level) == 1 else np.concatenate([_look_up(level, b.cells[s]) for b, _, _ in blocks])
-                yield columns[0], level[-1] + 1, places, np.concatenate([_times(u, b, a) for b, u, _ in blocks])
-
-        if len(labels) * q <= 4 * len(codes) * (self.plain + len(self.design.pieces)):
-            scores = np.empty((len(labels), q))
-            for first, width, places, values in pieces():
-                sums = _by_cell(codes * width + places, len(labels) * width, len(codes))(values)
-                scores[:, first : first + width] = sums.reshape(-1, width)
-            return ByCluster([(labels, scores)])
-        columns, values = zip(*((np.broadcast_to(j + at, len(v)), v) for j, _, at, v in pieces()), strict=True)
-        where = np.tile(codes, len(values)), np.concatenate(columns)
-        return ByCluster([(labels, sparse.csr_array((np.concatenate(values), where), (len(labels), q)))])
+        return form
 
 
-@dataclass(frozen=True)
-class ByCluster:
-    """A row of sums for each cluster, in parts that may share clusters. Parts are merged when they pile up."""
-
-    parts: list[tuple[pd.Index, Any]]  # labels, and a dense or sparse matrix
-
-    def __add__(self, other: "ByCluster") -> "ByCluster":
-        both = ByCluster(self.parts + other.parts)
-        piled = sum(scores.size for _, scores in both.parts) > 3 * both.parts[0][1].size + 2**20
-        return ByCluster([both.merged()]) if piled else both
-
-    def merged(self) -> tuple[pd.Index, Any]:
-        codes, labels = pd.factorize(self.parts[0][0].append([labels for labels, _ in self.parts[1:]]))
-        members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
-        parts = [scores for _, scores in self.parts]
-        if all(isinstance(scores, np.ndarray) for scores in parts):
-            return labels, members @ np.vstack(parts)
-        return labels, members @ sparse.vstack(list(map(sparse.csr_array, parts)), format="csr")
-
-
-def _look_up(table: Array, cell: Array | None) -> Any:
+def look_up(table: Array, cell: Array | None) -> Any:
     return table[0] if cell is None else table.take(cell, mode="wrap")
 
 

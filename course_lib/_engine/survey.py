@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 
@@ -14,18 +14,6 @@ from course_lib._formula.rows import Array, Key, Labels, Rows, raise_first
 SAMPLE_ROWS = 4096
 _JITTER = np.random.default_rng(0).random(SAMPLE_ROWS)  # an even stride could fall in step with the rows' own period
 _NUMBER = re.compile(r"\s*[-+−]?[$€£]?\s*(\d[\d,.' ]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?\s*")
-
-
-class Response(Protocol):
-    """What a family asks of the response."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def response(self) -> str: ...
-    @property
-    def bounds(self) -> tuple[float, float]: ...
-    def allows(self, y: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -44,7 +32,7 @@ class Survey:
     stride: int  # the sample holds one row in this many
 
     @classmethod
-    def of(cls, formula: Formula, response: Response, rows: Rows) -> "Survey":
+    def of(cls, formula: Formula, family: Any, rows: Rows) -> "Survey":
         faults, weighted = rows.faults.copy(), rows.n
         stride = _stride(rows.n)
         picks = slice(None) if stride == 1 else ((np.arange(k := rows.n // stride) + _JITTER[:k]) * stride).astype(int)
@@ -65,9 +53,9 @@ class Survey:
                 faults[complaint], weighted = (x < 0).sum(), int(np.count_nonzero(x))
             if key == "y":
                 faults[
-                    f"The {response.name} family needs a response that is {response.response}, and `{name}` is not in "
+                    f"The {family.name} family needs a response that is {family.response}, and `{name}` is not in "
                     "{rows}: choose another family, or filter those rows out."
-                ] = rows.n - int(np.count_nonzero(response.allows(x)))
+                ] = rows.n - int(np.count_nonzero(family.allows(x)))
         dropped = 0 if rows.kept is None else len(rows.kept) - rows.n
         return cls(formula, rows.n, dropped, weighted, +faults, used, orders, text, sample, stride)
 
@@ -88,7 +76,7 @@ class Survey:
         counts = a.n + b.n, a.dropped + b.dropped, a.weighted + b.weighted
         return Survey(a.formula, *counts, a.faults + b.faults, used, orders, a.text | b.text, sample, stride)
 
-    def levels(self, response: Response, unused: bool = False) -> dict[Key, list]:
+    def levels(self, family: Any, unused: bool = False) -> dict[Key, list]:
         """The levels of each category, the reference first. Refuses data that the model cannot be fitted to."""
         raise_first(self.faults)
         if not self.n and self.dropped:
@@ -97,7 +85,7 @@ class Survey:
         if not self.weighted:
             raise ValueError(f"There are no rows to fit: {'every weight is zero' if self.n else 'the data is empty'}.")
         levels = {key: self._levels(key, unused) for key in self.used}
-        if "y" in levels and not (response.bounds == (0, 1) and len(levels["y"]) == 2):
+        if "y" in levels and not (family.bounds == (0, 1) and len(levels["y"]) == 2):
             raise ValueError(
                 f"The response `{self.formula.expressions['y'].text}` has {len(levels['y']):,} levels: it must be "
                 "numeric or, for the binomial family, have two levels."

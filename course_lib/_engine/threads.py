@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -31,32 +32,37 @@ def in_threads(function: Callable, items: Iterable) -> Iterator:
             yield running.popleft().result()
 
 
-class _OneBlasThread:
+class _Blas:
     """Our products are small and many, so BLAS threads would only fight the threads that run the chunks.
 
     The setting belongs to the whole process. The first fit to begin changes it, and the last to end puts it back.
     """
 
     def __init__(self) -> None:
-        self._lock, self._fits = threading.Lock(), 0
+        self._lock, self._fits, self._before = threading.Lock(), 0, list[int]()
 
-    def __enter__(self) -> None:
-        with self._lock:
-            self._fits += 1
-            if self._fits == 1:
-                self._before = [library.get_num_threads() for library in _blas()]
-                for library in _blas():
-                    library.set_num_threads(1)
+    @contextmanager
+    def one_thread(self, fits: int = 1) -> Iterator[None]:
+        self._count(fits)
+        try:
+            yield
+        finally:
+            self._count(-fits)
 
-    def __exit__(self, *error: object) -> None:
+    def all_threads_for(self, columns: int) -> AbstractContextManager:
+        """While a fit factors a matrix that is large enough to repay the threads, it does not count."""
+        return self.one_thread(-1) if columns >= 256 else nullcontext()
+
+    def _count(self, more: int) -> None:
         with self._lock:
-            self._fits -= 1
-            if not self._fits:
+            held, self._fits = self._fits > 0, self._fits + more
+            if held != (self._fits > 0):
+                self._before = self._before if held else [library.get_num_threads() for library in _blas()]
                 for library, threads in zip(_blas(), self._before, strict=True):
-                    library.set_num_threads(threads)
+                    library.set_num_threads(threads if held else 1)
 
 
-ONE_BLAS_THREAD = _OneBlasThread()
+BLAS = _Blas()
 
 
 @cache

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from course_lib._engine import DesignMatrix, design_matrix
+from course_lib._engine.nesting import check_nested, same_rows
+from course_lib._report.tables import Tests
 from course_lib.fitting.first_guess import first_guess
 from course_lib.fitting.irls import irls
 from course_lib.fitting.least_squares import least_squares
@@ -22,43 +24,23 @@ def anova(*fits: Fit) -> pd.DataFrame:
     >>> from course_lib import anova, datasets, lm
     >>> wine = datasets.wine()
     >>> anova(lm("Price ~ AGST", wine), lm("Price ~ poly(AGST, 2)", wine)).round(3)
-                           df_resid  deviance   df  statistic      p
-    Price ~ AGST                 23     5.735  NaN        NaN    NaN
-    Price ~ poly(AGST, 2)        22     5.733  1.0      0.008  0.931
+                           df_resid  deviance  df  statistic      p
+    Price ~ AGST                 23     5.735   0
+    Price ~ poly(AGST, 2)        22     5.733   1      0.008  0.931
     """
     if len(fits) < 2 or not all(isinstance(fit, Fit) for fit in fits):
         raise ValueError("Give two or more fits, as in anova(small, large). To test one's terms, use drop1(fit, data).")
     ordered = sorted(fits, key=lambda fit: -fit.df_resid)
-    largest, tests = ordered[-1], [(np.nan, np.nan, np.nan)]
+    largest, tests = ordered[-1], [(0, np.nan, np.nan)]
     for small, large in pairwise(ordered):
-        _check_nested(small, large)
+        check_nested(small, large)
         df, fall = small.df_resid - large.df_resid, small.deviance - large.deviance
         if large.theta is not None:  # each has its own theta, so only their likelihoods can be compared
             fall = small.aic - large.aic + 2 * df
         added = list(large.coef.dropna().index.difference(small.coef.dropna().index))
-        if large.cov and (len(added) != df or small._model.text("offset") != large._model.text("offset")):
-            raise ValueError(
-                f"A robust test needs `{large.formula}` to be `{small.formula}` with terms added, such as I(x**2), "
-                "and the same offset."
-            )
         tests.append((df, *(large._wald(added) if large.cov and df else _test(fall, df, largest, largest.dispersion))))
     rows = [(fit.df_resid, fit.deviance, *test) for fit, test in zip(ordered, tests, strict=True)]
-    return pd.DataFrame(rows, [fit.formula for fit in ordered], ["df_resid", "deviance", "df", "statistic", "p"])
-
-
-def _check_nested(small: Fit, large: Fit) -> None:
-    both = f"`{small.formula}` and `{large.formula}`"
-    if (small.family.name, small.link.name) != (large.family.name, large.link.name):
-        raise ValueError(f"{both} differ in their family or link, so neither is nested in the other: compare the AIC.")
-    if small.nobs != large.nobs:
-        raise ValueError(
-            f"{both} were fitted to different rows, {small.nobs:,} and {large.nobs:,}. "
-            "Drop the rows with a missing value in any column of the larger model, and fit both again."
-        )
-    if not large._model.has_rows_of(small._model):
-        raise ValueError(f"{both} were fitted to different rows, responses or weights: fit both to the same.")
-    if not large._model.spans(small._model):
-        raise ValueError(f"{both} are not nested, for the second cannot give every fit of the first: compare the AIC.")
+    return Tests(rows, [fit.formula for fit in ordered], ["df_resid", "deviance", "df", "statistic", "p"])
 
 
 def _test(fall: float, df: int, fit: Fit, phi: float) -> tuple[float, float]:
@@ -81,18 +63,18 @@ def drop1(fit: Fit, data: Any) -> pd.DataFrame:
     >>> from course_lib import datasets, drop1, lm
     >>> wine = datasets.wine()
     >>> drop1(lm("Price ~ AGST + HarvestRain", wine), wine).round(3)
-                  df  deviance     aic  statistic    p
-    <none>       NaN     2.970 -47.255        NaN  NaN
-    AGST         1.0     6.930 -28.077     29.323  0.0
-    HarvestRain  1.0     5.735 -32.808     20.475  0.0
+                 df  deviance     aic  statistic    p
+    <none>        0     2.970 -47.255
+    AGST          1     6.930 -28.077     29.323  0.0
+    HarvestRain   1     5.735 -32.808     20.475  0.0
     """
     if not isinstance(fit, Fit):
         raise ValueError("Give the fit first and its data second, as in drop1(fit, data).")
     n, p, terms = fit.nobs, fit.nobs - fit.df_resid, fit._model.terms
-    rows = {"<none>": (np.nan, fit.deviance, _aic(fit, fit.deviance, p), np.nan, np.nan)}
+    rows = {"<none>": (0, fit.deviance, _aic(fit, fit.deviance, p), np.nan, np.nan)}
     with design_matrix(fit._model, data, fit.family) as X:
         deviance, _ = _refit(fit, X)
-        if X.n != n or not X.model.has_rows_of(fit._model) or not np.isclose(deviance, fit.deviance, 1e-6):
+        if X.n != n or not same_rows(X.model, fit._model) or not np.isclose(deviance, fit.deviance, 1e-6):
             raise ValueError("These are not the rows of the fit: give drop1 the data that the model was fitted to.")
         for name, term in terms.items():
             if not term or any(set(term) < set(other) for other in terms.values()):
@@ -105,7 +87,7 @@ def drop1(fit: Fit, data: Any) -> pd.DataFrame:
             else:  # here R estimates phi from the deviance, and not from Pearson's statistic
                 test = _test(deviance - fit.deviance, p - left, fit, fit.deviance / (fit.df_resid or np.nan))
             rows[name] = (p - left, deviance, _aic(fit, deviance, left), *test)
-    return pd.DataFrame(rows.values(), list(rows), ["df", "deviance", "aic", "statistic", "p"])
+    return Tests(rows.values(), list(rows), ["df", "deviance", "aic", "statistic", "p"])
 
 
 def _refit(fit: Fit, X: DesignMatrix) -> tuple[float, int]:

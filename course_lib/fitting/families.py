@@ -1,21 +1,14 @@
 """Links and families: all that distinguishes one generalized linear model from another."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import special
 
 from course_lib._engine import Array, Portable
-
-_NEARBY = np.array([0.399, 0.4, 0.401])  # means at which a new link or family is checked for slips
-
-
-def _check(found: Array, expected: Array, rule: str) -> None:
-    if np.any(np.abs(found / expected - 1) > 1e-3):
-        raise ValueError(
-            f"{rule}. Near a mean of 0.4 that is {np.mean(expected):.4g}, but yours gives {np.mean(found):.4g}."
-        )
+from course_lib._report.refusals import check_family, check_link
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,10 +38,7 @@ class Link(Portable):  # `Portable` only lets Python save and print it
     slope: Callable
 
     def __post_init__(self) -> None:
-        eta = self.eta(_NEARBY)
-        _check(self.mu(eta), _NEARBY, f"In the {self.name} link, `mu` must undo `eta`")
-        slope = (_NEARBY[2] - _NEARBY[0]) / (eta[2] - eta[0])
-        _check(self.slope(eta[1:2], _NEARBY[1:2]), slope, f"In the {self.name} link, `slope` must be d mu / d eta")
+        check_link(self)
 
 
 # A mean that rounds to 0 or 1 has no variance, and its row could not be weighted. So each eta is clipped where its
@@ -131,31 +121,25 @@ class Family(Portable):
 
     # The rest are refinements, which a family of your own can do without.
     start: Callable = lambda y, weights: y  # the first guess at each row's mean
-    # 2 w is the second derivative of a row's deviance with respect to eta, *on average*. At this very y it is
-    # `curvature[link](y, mu)` times that. For Gamma and the log link, d = 2 (y exp(-eta) + eta) + a constant, whose
-    # second derivative is 2 y / mu, while w = 1. On skewed amounts, steps that use this converge much sooner.
-    curvature: Mapping[str, Callable] = field(default_factory=dict, compare=False)
     weights_are_counts: bool = True  # whether, in the likelihood, a row of weight 2 counts as two identical rows
     theta: float | None = None  # a parameter of the variance function, which the fit estimates...
     with_theta: Callable[[float], "Family"] | None = None  # ...by trying other values
 
     def __post_init__(self) -> None:
-        if self.response not in RESPONSES:
-            raise ValueError(f"There is no response {self.response!r}: use one of {_listed(RESPONSES)}.")
-        if not isinstance(self.links, tuple | list) or not all(isinstance(k, Link) or k in LINKS for k in self.links):
-            raise ValueError(f'`links` is a tuple, such as ("log",), of Links of your own or of {_listed(LINKS)}.')
-        d = self.deviance(np.full(3, 0.7), _NEARBY)
-        rule = f"In the {self.name} family, the derivative of the deviance at y = 0.7 must be -2 (y - mu) / V(mu)"
-        _check((d[2] - d[0]) / 0.002, -2 * (0.7 - 0.4) / self.variance(_NEARBY[1:2]), rule)
+        check_family(self, RESPONSES, LINKS)
 
     @property
     def bounds(self) -> tuple[float, float]:
         """The mean lies strictly between these."""
         return RESPONSES[self.response][1:]
 
-    def allows(self, y: Array) -> Array:
+    def allows(self, y: Any) -> Any:
         """Which of these responses are possible."""
         return RESPONSES[self.response][0](y)
+
+    def allows_means(self, mu: Array) -> bool:
+        low, high = self.bounds
+        return low < mu.min() and mu.max() < high
 
 
 def _y_log(y: Array, mu: Array) -> Array:
@@ -221,7 +205,6 @@ GAMMA = Family(
     variance=lambda mu: mu**2,
     deviance=lambda y, mu: 2 * ((ratio := y / mu) - 1 - np.log(ratio)),
     log_likelihood=_gamma_log_likelihood,
-    curvature={"log": lambda y, mu: y / mu},
 )
 # A quasi family has the same estimates, but a dispersion to estimate. No distribution, and so no AIC, goes with it.
 QUASIBINOMIAL = replace(BINOMIAL, name="quasibinomial", has_dispersion=True, log_likelihood=None)
@@ -249,7 +232,6 @@ def tweedie(power: float) -> Family:
         deviance=lambda y, mu: 2 * (y**b / (a * b) - mu**a * (y / a - mu / b)),
         response="zero or positive" if power < 2 else "positive",
         start=lambda y, weights: y + 0.1 * (y == 0),
-        curvature={"log": lambda y, mu: b - a * y / mu} if power < 2 else {},
     )
 
 
@@ -268,29 +250,8 @@ def _negative_binomial(theta: float) -> Family:
         variance=lambda mu: mu + mu**2 / theta,
         deviance=lambda y, mu: 2 * (_y_log(y, mu) - (y + theta) * np.log1p((y - mu) / (mu + theta))),
         log_likelihood=log_likelihood,
-        curvature={"log": lambda y, mu: (y + theta) / (mu + theta)},
     )
 
 
 NEGATIVE_BINOMIAL = _negative_binomial(np.inf)  # where the search for theta starts
 FAMILIES = {f.name: f for f in (GAUSSIAN, BINOMIAL, POISSON, GAMMA, QUASIBINOMIAL, QUASIPOISSON, NEGATIVE_BINOMIAL)}
-
-
-def choose(family: str | Family, link: str | Link | None) -> tuple[Family, Link]:
-    """The family and the link that the user named or made."""
-    found = family if isinstance(family, Family) else FAMILIES.get(str(family).lower())
-    if found is None:
-        raise ValueError(
-            f"There is no family {family!r}: use one of {_listed(FAMILIES)}, a families.tweedie(power), "
-            "or a families.Family of your own."
-        )
-    links = {known.name: known for known in (k if isinstance(k, Link) else LINKS[k] for k in found.links)}
-    if isinstance(link, Link):
-        return found, link
-    if link is not None and link not in links:
-        raise ValueError(f"The {found.name} family has no link {link!r}: use one of {_listed(links)}, or a Link.")
-    return found, links[link or next(iter(links))]
-
-
-def _listed(names: Mapping) -> str:
-    return ", ".join(map(repr, names))

@@ -5,49 +5,57 @@ gives those means, so there is nothing to add a step to. We regress the *working
 place of r, and so get beta itself: X'WX beta = X'Wz.
 """
 
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from course_lib._engine import Array, DesignMatrix, Rows
-from course_lib.fitting import baseline
+from course_lib.fitting.boundary import Barrier
 from course_lib.fitting.families import Family, Link
 from course_lib.fitting.irls import working
 from course_lib.fitting.safeguards import Safeguards
 
 
-class Start(NamedTuple):
-    beta: Array
-    guards: Safeguards
-    null_intercept: float  # this first pass finds it on its way, which saves one: see `baseline`
+def first_guess(X: DesignMatrix, family: Family, link: Link) -> tuple[Array, Safeguards, float]:
+    """A beta, the safeguards that suit these data, and the baseline's intercept, which this pass finds on its way."""
+    (low, high), sample = family.bounds, X.sample
 
+    def usable(mu: Any) -> Array:  # a zero, say, has no logarithm
+        return (low < mu) & (mu < high) & np.isfinite(link.eta(mu))
 
-def first_guess(X: DesignMatrix, family: Family, link: Link) -> Start:
-    sample = X.sample
     mean = sample.sum(sample.y) / sample.sum(1.0)
-    mean = mean if _usable(family, link, mean) else np.float64(0.5)  # as when every count is zero
+    mean = mean if usable(mean) else np.float64(0.5)  # as when every count is zero
     intercept = link.eta(mean) - np.mean(sample.offset)  # gives every row about that mean
 
-    gram, score, sums = X.sums(partial(_working_response, family, link, mean, intercept))
-    beta = gram.solve(score)
+    def equations(rows: Rows) -> tuple:
+        mu = family.start(rows.y, rows.weights)  # y itself, or nearly
+        if not (family.allows_means(mu) and np.isfinite(eta := link.eta(mu)).all()):
+            eta = link.eta(np.where(usable(mu), mu, mean))
+        mu, w, r = working(family, link, rows, eta)
+        z = eta + r - rows.offset
+        sums = {"deviance scale": rows.sum(mu**2 / family.variance(mu)), "weight": rows.sum(1.0)}
+        return w, w * z, sums | baseline_equations(family, link, rows, intercept)
 
-    reachable = [bound for bound in np.array(family.bounds, float) if np.isfinite([bound, link.eta(bound)]).all()]
-    guards = Safeguards(intercept * X.ones, mean, sums["weight"] / X.n, sums["deviance scale"], reachable)
-    return Start(beta, guards, baseline.improved(link, intercept, sums))
+    gram, score, sums = X.sums(equations)
+    guards = Safeguards(
+        intercept * X.ones,
+        gram,
+        sums["weight"] / X.n,
+        sums["deviance scale"],
+        family.allows(0.0),
+        Barrier.of(family, link, mean),
+    )
+
+    # Without an offset, the baseline gives every row the same mu, and its step is the mean of (y - mu) / slope.
+    # So mu + slope * step is the mean of y, which is the baseline's prediction.
+    mu, step = link.mu(intercept), sums["null score"] / sums["null gram"]
+    return gram.solve(score), guards, link.eta(mu + link.slope(intercept, mu) * step)
 
 
-def _working_response(family: Family, link: Link, mean: float, intercept: float, rows: Rows) -> tuple:
-    mu = family.start(rows.y, rows.weights)  # y itself, or nearly
-    if not _usable(family, link, np.array([mu.min(), mu.max()])).all() or (mu == 0).any():
-        mu = np.where(_usable(family, link, mu), mu, mean)  # a zero, say, has no logarithm
-    eta = link.eta(mu)
-    mu, w, r = working(family, link, rows, eta)
-    z = eta + r - rows.offset
-    sums = {"deviance scale": rows.sum(mu**2 / family.variance(mu)), "weight": rows.sum(1.0)}
-    return w, w * z, sums | baseline.equations(family, link, rows, intercept)
+def baseline_equations(family: Family, link: Link, rows: Rows, intercept: float) -> dict:
+    """X'WX and X'Wr of the baseline, or null model: an intercept and any offset. Its X is a column of ones.
 
-
-def _usable(family: Family, link: Link, mu: Any) -> Array:
-    low, high = family.bounds
-    return (low < mu) & (mu < high) & np.isfinite(link.eta(mu))
+    It could have a loop of its own. But each pass over large data is slow, and one step is nearly always enough.
+    """
+    _, w, r = working(family, link, rows, np.float64(intercept) + rows.offset)
+    return {"null gram": w.sum() if np.ndim(w) else w * rows.n, "null score": (w * r).sum()}

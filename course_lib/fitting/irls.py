@@ -6,14 +6,15 @@ of r on X is the step to a better beta, and we repeat until a step would no long
 On a first reading, skip the lines with `guards`. They deal with rounding, and with data that have no best beta.
 """
 
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from course_lib._engine import Array, DesignMatrix, Gram, Rows
+from course_lib.fitting.boundary import NoStartError, best_inside
 from course_lib.fitting.families import Family, Link
-from course_lib.fitting.safeguards import Safeguards
+from course_lib.fitting.safeguards import Safeguards, curvature, is_natural
 
 MAX_ITERATIONS = 100
 MAX_HALVINGS = 40
@@ -28,71 +29,56 @@ def working(family: Family, link: Link, rows: Rows, eta: Array) -> tuple[Array, 
     return mu, w, r
 
 
-@dataclass(frozen=True)
-class Guess:
+class Guess(NamedTuple):
     """A beta, and what one pass over the rows found there."""
 
     beta: Array
     deviance: float
     gram: Gram  # X'WX
     score: Array  # X'Wr
-    boundary: float | None  # a bound of the family that some mean has reached. Never under a default link.
+    pressing: int  # the rows whose means are about to leave the family's range. None under a default link.
+    iterations: int = 0
+    ending: str = "minimum"  # or "separation", "boundary" or "no convergence"
+    bound: float | None = None  # that the means have reached, at a boundary
 
 
-@dataclass(frozen=True)
-class Solution:
-    beta: Array
-    deviance: float
-    last: Guess
-    iterations: int
-    ending: str  # "minimum"; "separation" or "boundary" (see `safeguards`); or "no convergence"
-
-
-def irls(X: DesignMatrix, family: Family, link: Link, first: Array, guards: Safeguards) -> Solution:
+def irls(X: DesignMatrix, family: Family, link: Link, first: Array, guards: Safeguards) -> Guess:
     """The beta that minimises the deviance, from a `first` guess at it."""
-    now = _move(X, family, link, guards, guards.safe_beta, first - guards.safe_beta, np.inf)
+
+    def equations(newton: bool, rows: Rows, eta: Array) -> tuple:
+        mu, w, r = working(family, link, rows, eta)
+        deviance = rows.sum(family.deviance(rows.y, mu)) if family.allows_means(mu) else np.inf
+        # The loop ends where X'Wr = 0. So other weights in X'WX alone change the steps, but not where they lead.
+        steering = curvature(family, link, rows, eta, mu, w, r) if newton else w
+        return guards.barrier.added(rows, eta, steering, w * r, deviance)
+
+    def move(beta: Array, step: Array, deviance: float) -> Guess | None:
+        """Far from the minimum a step can overshoot, so it is halved while the deviance rises."""
+        for _ in range(MAX_HALVINGS):
+            for newton in (False,) if natural else (True, False):  # Newton's steps need a deviance that curves upwards
+                gram, score, sums = X.sums(partial(equations, newton), beta + step)
+                if guards.is_worse(sums["deviance"], deviance):
+                    break
+                if not gram.singular:
+                    return Guess(beta + step, sums["deviance"], gram, score, sums["pressing"])
+            step = step / 2
+        return None
+
+    natural, falls = is_natural(family, link), []
+    now = move(guards.safe_beta, first - guards.safe_beta, np.inf)
     if now is None:
-        raise ValueError(f"The {link.name} link gives means that the {family.name} family rules out: use another link.")
-    falls = []
+        raise NoStartError(f"The {link.name} link gives means that the {family.name} family rules out: use another.")
     for iteration in range(1, MAX_ITERATIONS + 1):
+        if now.pressing:
+            return best_inside(irls, X, family, link, now._replace(iterations=iteration), guards)
         step = now.gram.solve(now.score)
         falls.append(now.score @ step)  # about what this step takes off the deviance
         if guards.is_negligible(falls[-1], now.deviance):
-            return Solution(now.beta + step, max(now.deviance - falls[-1], 0.0), now, iteration, "minimum")
-        if trouble := guards.trouble(step, falls, now.deviance, now.boundary):
-            return Solution(now.beta, now.deviance, now, iteration, trouble)
-        better = _move(X, family, link, guards, now.beta, step, now.deviance)
-        if better is None:
+            return now._replace(beta=now.beta + step, deviance=max(now.deviance - falls[-1], 0), iterations=iteration)
+        if guards.is_separated(step, falls, now.deviance):
+            return now._replace(iterations=iteration, ending="separation")
+        if (better := move(now.beta, step, now.deviance)) is None:
             break
         now = better
     ending = "minimum" if guards.is_near_enough(falls[-1], now.deviance) else "no convergence"
-    return Solution(now.beta, now.deviance, now, iteration, ending)
-
-
-def _move(
-    X: DesignMatrix, family: Family, link: Link, guards: Safeguards, beta: Array, step: Array, deviance: float
-) -> Guess | None:
-    """The guess at beta + step. Far from the minimum a step can overshoot, so it is halved while the deviance rises."""
-    for _ in range(MAX_HALVINGS):
-        gram, score, sums = X.sums(partial(_weights_and_residuals, family, link, guards), beta + step)
-        if not guards.is_worse(sums["deviance"], deviance) and not gram.singular:
-            reached = [bound for bound in guards.reachable if sums["rows at", bound]]
-            return Guess(beta + step, sums["deviance"], gram, score, reached[0] if reached else None)
-        step = step / 2
-    return None
-
-
-def _weights_and_residuals(family: Family, link: Link, guards: Safeguards, rows: Rows, eta: Array) -> tuple:
-    """What `X.sums` needs from some rows: their w, their w r, and their deviance."""
-    mu, w, r = working(family, link, rows, eta)
-    wr = w * r
-    low, high = family.bounds
-    possible = low < mu.min() and mu.max() < high
-    sums: dict = {"deviance": rows.sum(family.deviance(rows.y, mu)) if possible else np.inf}
-
-    # The loop ends where X'Wr = 0. So other weights in X'WX alone change the steps, but not where they lead.
-    if link.name in family.curvature:
-        w = w * family.curvature[link.name](rows.y, mu)
-    for bound in guards.reachable:
-        w, sums["rows at", bound] = guards.brake(w, rows.y, mu, bound)
-    return w, wr, sums
+    return now._replace(iterations=iteration, ending=ending)

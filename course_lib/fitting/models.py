@@ -6,16 +6,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from course_lib._engine import Covariance, DesignMatrix, caller_scope, design_matrix
+from course_lib._report.doubts import doubts
+from course_lib._report.refusals import choose_cov, choose_family
 from course_lib._report.summary import Quartiles
-from course_lib.fitting.doubts import doubts
-from course_lib.fitting.families import GAUSSIAN, IDENTITY, Family, Link, choose
+from course_lib.fitting.families import FAMILIES, GAUSSIAN, IDENTITY, LINKS, Family, Link
 from course_lib.fitting.first_guess import first_guess
 from course_lib.fitting.irls import irls
 from course_lib.fitting.least_squares import least_squares
 from course_lib.fitting.measures import Estimates, measure
 from course_lib.fitting.overdispersion import fit_theta
 from course_lib.fitting.results import Fit, FitWarning, LinearFit
-from course_lib.fitting.sandwich import choose_cov, sandwich
+from course_lib.fitting.sandwich import sandwich
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
 
@@ -107,14 +108,14 @@ def glm(
     >>> print(f"{glm('y ~ x', counts, 'negative_binomial').theta:.2f}")
     1.11
     """
-    family, link = choose(family, link)
+    family, link = choose_family(family, link, FAMILIES, LINKS)
     cov = choose_cov(cov, cluster, for_clusters="HC0")
     with design_matrix(formula, data, family, caller_scope(), weights=weights, offset=offset, cluster=cluster) as X:
-        start = first_guess(X, family, link)
-        solution = irls(X, family, link, start.beta, start.guards)
+        beta, guards, baseline = first_guess(X, family, link)
+        best = irls(X, family, link, beta, guards)
         if family.with_theta:
-            family, solution = fit_theta(X, family, link, start.guards, solution)
-        return _fit(Fit, X, family, link, measure(X, family, link, start, solution), cov, formula=formula)
+            family, best = fit_theta(X, family, link, best, guards)
+        return _fit(Fit, X, family, link, measure(X, family, link, best, guards, baseline), cov, formula=formula)
 
 
 def _fit(
@@ -127,7 +128,7 @@ def _fit(
 
     covariance: Covariance = phi * found.gram.inverse()  # of beta
     n_clusters = None
-    if (loop and loop.last.boundary is not None) or (cov and n == p):  # there are no standard errors to be had
+    if (loop and loop.bound is not None) or (cov and n == p):  # there are no standard errors to be had
         covariance = np.nan * covariance
     elif cov:
         covariance, n_clusters = sandwich(X, family, link, found.beta, found.gram, cov)

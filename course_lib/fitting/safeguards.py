@@ -1,4 +1,4 @@
-"""What IRLS needs beyond the textbook: every tolerance, and two kinds of data that have no minimum to settle in.
+"""What IRLS needs beyond the textbook: every tolerance, and the data on which plain steps would never settle.
 
 A float has about 16 digits. None of these tolerances matters to a fit's first 8.
 """
@@ -7,20 +7,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from course_lib._engine import Array
+from course_lib._engine import Array, Gram, Rows
+from course_lib.fitting.boundary import Barrier
+from course_lib.fitting.families import Family, Link
 
 
 @dataclass(frozen=True)
 class Safeguards:
     safe_beta: Array  # gives every row about the mean response. An impossible first guess retreats towards it.
-    mean: float  # of the response, roughly
+    first_gram: Gram  # X'WX, when every mean was near its response
     mean_weight: float  # of the weights that the user gave
     deviance_scale: float  # about what predictions that miss by 100% would cost. Rounding errors grow with it.
-    reachable: list[float]  # the family's bounds that the link can reach: 0 for counts under the identity link
+    separable: bool  # whether a response can be one that no finite eta gives, such as a count of 0
+    barrier: Barrier
 
     def is_negligible(self, fall: float, deviance: float) -> bool:
         """Whether a fall is lost in the deviance's last digit or, where the fit is exact, in that of the responses."""
-        return bool(fall <= 1e-15 * deviance + 1e-26 * self.deviance_scale)
+        return bool(
+            fall
+            <= 1e-15 * deviance + 1e-26 * self.deviance_scale + 0.01 * (self.barrier.strength or 0) * self.mean_weight
+        )
 
     def is_near_enough(self, fall: float, deviance: float) -> bool:
         """Whether a loop that can go no further, or has used up its steps, has as good as converged."""
@@ -30,28 +36,30 @@ class Safeguards:
         """Whether the deviance has risen by more than rounding could explain, or is not a number."""
         return not new < old + 1e-9 * old + 1e-14 * self.deviance_scale
 
-    def trouble(self, step: Array, falls: list[float], deviance: float, boundary: float | None) -> str | None:
-        """Why the loop should end although it is not at a minimum, if it should.
+    def is_separated(self, step: Array, falls: list[float], deviance: float) -> bool:
+        """Whether some rows can be predicted perfectly, but only by an infinite coefficient (chapter 26).
 
-        Under *separation* (chapter 16), some rows can be predicted perfectly, but only by an infinite coefficient.
-        At a *boundary*, the deviance would go on falling if a mean could leave its family's range.
-        In both, the deviance creeps down for ever.
+        Then the deviance creeps down for ever, while near a true minimum each fall is far less than the last.
         """
-        fall = falls[-1]
-        if boundary is not None:
-            return "boundary" if fall <= 1e-8 * deviance else None
-        tiny = fall < max(1e-8 * self.mean_weight, 1e-13 * deviance)
-        steady = len(falls) > 1 and fall > 0.1 * falls[-2]  # near a true minimum, each is far less than the last
-        # X's columns are so scaled that under the first guess's weights, this step's fall would have been step @ step.
-        weightless = step @ step > 1e6 * fall  # so the rows that it moves have a millionth of their weight left
-        return "separation" if tiny and steady and weightless else None
+        fall = falls[-1]  # which is step @ gram @ step, so the last test is whether the rows that move weigh nothing
+        tiny = fall < max(1e-8 * self.mean_weight, 1e-13 * deviance) or len(falls) > 60  # rounding can keep it up
+        steady = len(falls) > 1 and fall > 0.1 * falls[-2]
+        return bool(self.separable and tiny and steady and step @ (self.first_gram @ step) > 1e6 * fall)
 
-    def brake(self, w: Array, y: Array, mu: Array, bound: float) -> tuple[Array, int]:
-        """The weights, raised for the means that press against this bound, and the number of those.
 
-        A count of 0 would like a mean below 0. Under the identity link every step would take it there, and so be
-        halved to nothing. A large weight holds that mean still, and lets the steps improve the others.
-        """
-        distance = np.abs((mu - bound) / (self.mean - bound))  # 1 for a typical row
-        pressing = (y == bound) & (distance < 1e-6)
-        return np.where(pressing, w * 1e-6 / distance, w), int(np.count_nonzero(pressing))
+def curvature(family: Family, link: Link, rows: Rows, eta: Array, mu: Array, w: Array, r: Array) -> Array:
+    """Half the second derivative of each row's deviance with respect to eta: the weights of Newton's method.
+
+    w is only its average over all the responses that the row might have had. Where the model fits badly, steps
+    that use w overshoot or crawl. The first derivative is -2 w r, so we see how much w r shrinks when eta goes a
+    small share h of the way to y.
+    """
+    h, slope = 1e-6, link.slope(eta, mu)
+    nearer = mu + slope * (nudge := h * r)
+    return w / h - (1 - h) / h * rows.weights * slope * link.slope(eta + nudge, nearer) / family.variance(nearer)
+
+
+def is_natural(family: Family, link: Link) -> bool:
+    """Whether the slope is a multiple of the variance. Then w is the curvature, whatever the response."""
+    first, second = (link.slope(link.eta(mu), mu) / family.variance(mu) for mu in np.array([0.3, 0.6]))
+    return bool(abs(first / second - 1) < 1e-12)

@@ -10,13 +10,14 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from scipy.optimize import minimize
+from scipy.optimize import minimize, nnls
 
 from course_lib import anova, compare, datasets, drop1, families, glm, lm
 from course_lib.fitting.results import FitWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
 close = np.testing.assert_allclose
+INVERSE_GAUSSIAN = families.Family("inverse Gaussian", lambda mu: mu**3, lambda y, mu: (y - mu) ** 2 / (y * mu**2))
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_saved_or_shuffled_fits_are_compared_by_their_columns(d):
 
 def test_mistakes_name_their_remedy(d):
     fit, gappy = lm("y ~ x + g", d), d.assign(z=d.z.where(d.index > 0), x=d.x.where(d.index != 1))
-    alone = d.assign(g=d.g.where(d.index > 0, "only"))
+    alone, reference = (d.assign(g=d.g.where(d.index != 5, level)) for level in ("only", "A"))
     for message, mistake in [
         ("not nested", lambda: anova(lm("y ~ z", d), fit)),
         ("not nested", lambda: anova(lm("y ~ ns(x, df=3)", d), lm("y ~ ns(x, df=4)", d))),
@@ -86,7 +87,9 @@ def test_mistakes_name_their_remedy(d):
         ("by its name", lambda: fit.contrast([0, 1, -1, 0])),
         ("'HC0', 'HC1', 'HC3'", lambda: lm("y ~ x", d, cov="robust")),
         ("when there are clusters", lambda: lm("y ~ x", d, cov="HC3", cluster="firm")),
-        ("leverage is 1 in 1 of", lambda: lm("y ~ g", alone, cov="HC3")),
+        ("is 1 in 1 of .* through `g` = 'only'\\.", lambda: lm("y ~ x + g + C(dose)", alone, cov="HC3")),
+        ("through `g` = 'A'\\.", lambda: glm("y ~ x + g + C(dose)", reference, "gamma", cov="HC3")),
+        (r"through `I\(x == x.max\(\)\)`\.", lambda: lm("y ~ x + I(x == x.max()) + g", d, cov="HC3")),
         ("one cluster", lambda: lm("y ~ x", d.assign(firm=1), cluster="firm")),
         ("did you mean `firm`", lambda: lm("y ~ x", d, cluster="frim")),
         ("for `lm`, 'prediction'", lambda: glm("y ~ x", d, "gamma").predict(d, interval="prediction")),
@@ -126,9 +129,8 @@ def test_clusters_may_be_of_any_type_and_number(d):
 
 
 def test_a_family_and_a_link_of_ones_own_fit_and_pickle(d):
-    family = families.Family("inverse Gaussian", lambda mu: mu**3, lambda y, mu: (y - mu) ** 2 / (y * mu**2))
     link = families.Link("1/mu^2", lambda mu: mu**-2, lambda eta: eta**-0.5, lambda eta, mu: -(mu**3) / 2)
-    fit = pickle.loads(pickle.dumps(glm("y ~ I(x**-2)", d, family, link=link)))
+    fit = pickle.loads(pickle.dumps(glm("y ~ I(x**-2)", d, INVERSE_GAUSSIAN, link=link)))
     theirs = smf.glm("y ~ I(x**-2)", d, family=sm.families.InverseGaussian()).fit(tol=1e-13)
     close([fit.coef, fit.se], [theirs.params, theirs.bse], rtol=1e-6)
     close(fit.predict(d), theirs.predict(d), rtol=1e-6)
@@ -163,6 +165,63 @@ def test_a_log_binomial_fit_finds_the_best_point_of_its_boundary(d):
 
     close(fit.deviance, minimize(lambda b: deviance(b[0]), [0.3], bounds=[(0.01, 2)]).fun, rtol=1e-7)
     assert fit.converged and len(caught) == 1
+
+
+def test_an_inverse_gaussian_fit_that_takes_r_37_steps_agrees_with_it():
+    """R 4.5.3: glm(price ~ carat, inverse.gaussian("identity"), diamonds, epsilon = 1e-13, maxit = 500)."""
+    fit = glm("price ~ carat", datasets.diamonds(), INVERSE_GAUSSIAN, link="identity")
+    close([fit.deviance, *fit.coef], [2.952307063, -741.213952446, 4779.964197780], rtol=1e-6)
+    assert fit.iterations < 15
+
+
+@pytest.mark.parametrize(
+    ("family", "link"),
+    [
+        (INVERSE_GAUSSIAN, "identity"),
+        ("gamma", "identity"),
+        (families.tweedie(1.5), "identity"),
+        ("gaussian", "inverse"),
+    ],
+    ids=str,
+)
+def test_a_model_that_fits_badly_still_finds_its_minimum(family, link):
+    diamonds = datasets.diamonds()[::20]
+    fit = glm("price ~ log(carat)", diamonds, family, link=link)
+    X, y = fit.design_matrix(diamonds).to_numpy(), diamonds.price.to_numpy()
+
+    def deviance(beta):
+        return fit.family.deviance(y, fit.link.mu(X @ beta)).sum()
+
+    close(fit.deviance, deviance(fit.coef), rtol=1e-12)
+    for shift in np.array([[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, -1]]):
+        assert deviance(fit.coef + 1e-3 * shift * fit.se) > fit.deviance
+
+
+def test_means_that_reach_infinity_are_a_boundary_too():
+    """Under this link the deviance is the sum of y (eta - 1 / y)**2, so the best fit is a least-squares problem."""
+    diamonds = datasets.diamonds()[::20]
+    with pytest.warns(FitWarning, match="boundary: some means have reached infinity") as caught:
+        fit = glm("price ~ log(carat) + color + clarity", diamonds, INVERSE_GAUSSIAN, link="inverse")
+    X, root = fit.design_matrix(diamonds).to_numpy(), np.sqrt(diamonds.price.to_numpy())
+    Q, R = np.linalg.qr(root[:, None] * X)
+    free = Q.T @ (1 / root)  # R beta without the condition that X beta >= 0, whose dual is a non-negative problem
+    A = np.linalg.solve(R.T, X.T)
+    held = free + A @ nnls(A, -free)[0]
+    close(fit.deviance, np.sum((Q @ held - 1 / root) ** 2), rtol=1e-8)
+    assert fit.converged and fit.se.isna().all() and len(caught) == 1
+
+
+def test_a_mean_near_the_boundary_is_not_on_it():
+    counts = {"g": list("aabb"), "k": [1, 3, 900_000, 1_100_000]}
+    fit = glm("k ~ g", counts, "poisson", link="identity")
+    close([*fit.coef, fit.se["Intercept"]], [2, 999_998, 1], rtol=1e-7)
+
+
+def test_tests_show_whole_degrees_of_freedom_and_no_nan(d):
+    fit = lm("y ~ x + g", d)
+    for table in (anova(lm("y ~ x", d), fit), drop1(fit, d).round(3)):
+        assert table.df.dtype.kind == "i" and np.isnan(table.p.iloc[0])
+        assert "NaN" not in repr(table) + table._repr_html_()
 
 
 def test_exponentiating_leaves_the_test_alone(d):

@@ -229,6 +229,13 @@ def test_complete_separation(d, response):
         assert glm(f"{response} ~ x + k", d, "binomial").deviance < 1e-4
 
 
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
+def test_complete_separation_of_many_rows_points_to_the_deviance(link):
+    with pytest.warns(FitWarning, match="Separation.*fall in deviance") as caught:
+        glm("I(x > 3) ~ x", {"x": np.linspace(1, 5, 10_000)}, "binomial", link=link)
+    assert len(caught) == 1
+
+
 def test_strong_effects_and_saturated_models_do_not_warn(d):
     counts = [3, 1, 40_000_000]
     fit = glm("n ~ g", {"n": counts, "g": list("abc")}, "poisson")
@@ -384,10 +391,11 @@ def test_labels_stay_text_in_the_summary(d):
     assert "<script" not in html
 
 
-def test_gamma_regression_converges_on_very_skewed_amounts():
+@pytest.mark.parametrize("link", ["log", "identity", "inverse"])
+def test_gamma_regression_converges_on_very_skewed_amounts(link):
     rng = np.random.default_rng(0)
     d = pd.DataFrame({"g": rng.choice(list("abc"), 1000), "y": rng.lognormal(0, 5, 1000)})
-    close(glm("y ~ g", d, "gamma").predict({"g": list("abc")}), d.groupby("g").y.mean())
+    close(glm("y ~ g", d, "gamma", link=link).predict({"g": list("abc")}), d.groupby("g").y.mean(), rtol=1e-6)
 
 
 def test_a_formula_of_a_thousand_terms():

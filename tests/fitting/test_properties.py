@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from formulaic import model_matrix
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy.interpolate import BSpline
 from scipy.special import expit, xlogy
@@ -19,7 +19,7 @@ from course_lib import datasets, glm, lm
 from course_lib._engine import design, matrix, sources
 
 close = np.testing.assert_allclose
-quick = settings(derandomize=True, deadline=None, max_examples=40, database=None)
+quick = settings(derandomize=True, deadline=None, max_examples=40, database=None, phases=[Phase.generate])
 pytestmark = pytest.mark.filterwarnings("ignore:Aliased")
 TERMS = ["x", "z", "a", "b", "c", "x * z", "a * x", "b * z", "a * b", "b * c", "a * c * x", "c:x", "I(x**2) + x"]
 TERMS += ["of_b", "in_b", "I(2 * x - 1)"]  # these can be aliased, or make b so

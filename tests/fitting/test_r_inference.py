@@ -57,7 +57,7 @@ def assert_agrees(case, source):
     check(anova(fitted(case, source(DATA.loc[rows]), "small"), fit).iloc[1][["df", "statistic", "p"]], case["anova"])
     dropped = drop1(fit, data)
     assert [term.replace(" ", "") for term in dropped.index] == [term.replace(" ", "") for term in case["terms"]]
-    check(dropped, pd.DataFrame(case["drop1"])[list(dropped)])
+    check(dropped, pd.DataFrame(case["drop1"])[list(dropped)].fillna({"df": 0}))
 
 
 @pytest.mark.parametrize("case", R["cases"], ids=name)

@@ -141,12 +141,14 @@ def test_broken_sources_are_named(data, tmp_path):
         lm("price ~ carat", str(tmp_path / "nothing*"))
     for broken in (whole[:1000], b"price,carat\n1,2\n", whole[:4] + bytes(5000) + whole[5004:]):
         (tmp_path / "b.parquet").write_bytes(broken)
-        with pytest.raises(ValueError, match="b.parquet is not a readable Parquet file"):
-            lm("price ~ carat", tmp_path)
-        with pytest.raises(ValueError, match="could not be read"):
-            lm("price ~ carat", pl.scan_parquet(tmp_path / "*.parquet"))
+        listed = pl.scan_parquet([tmp_path / "b.parquet", tmp_path / "a.parquet"]).filter(pl.col("price") > 0)
+        for source in (tmp_path, pl.scan_parquet(tmp_path / "*.parquet"), listed):
+            with pytest.raises(ValueError, match="b.parquet is not a readable Parquet file"):
+                lm("price ~ carat", source)
         with pytest.raises(ValueError, match="b.parquet"):
             lm("price ~ carat", dd.read_parquet(tmp_path))
+    with pytest.raises(ValueError, match="could not be read.*cost"):
+        lm("price ~ carat", pl.scan_parquet(tmp_path / "a.parquet").with_columns(price=pl.col("cost")))
     data[["price"]].to_parquet(tmp_path / "b.parquet")
     with pytest.raises(ValueError, match="b.parquet has no column `carat`"):
         lm("price ~ carat", tmp_path)

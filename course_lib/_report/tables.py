@@ -1,4 +1,4 @@
-"""Models side by side, in a frame that holds full precision and is shown as a paper would print it."""
+"""Frames that hold full precision, and are shown as a paper would print them: models side by side, and tests."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -56,3 +56,17 @@ class SideBySide(pd.DataFrame):
 
     def _repr_html_(self) -> str:
         return self._shown().to_html(border=0)
+
+
+class Tests(pd.DataFrame):
+    """A row that tests nothing, such as the first, shows blanks for its NaN."""
+
+    @property
+    def _constructor(self) -> type:
+        return Tests  # so that it still does after .round(3)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(str.rstrip, self.to_string(na_rep="").splitlines()))
+
+    def _repr_html_(self) -> str:
+        return self.to_html(na_rep="", notebook=True)

@@ -1,15 +1,12 @@
 """The reasons not to take a fit at face value. Each becomes a warning, and a line of the summary."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from course_lib._engine import DesignMatrix
-from course_lib.fitting.families import Family, Link
-from course_lib.fitting.measures import Estimates
 
-
-def doubts(X: DesignMatrix, family: Family, link: Link, found: Estimates) -> Iterator[str]:
+def doubts(X: Any, family: Any, link: Any, found: Any) -> Iterator[str]:
     if aliased := X.model.aliased:
         yield (
             f"Aliased, and so without an estimate: {_some(aliased)}. The earlier columns explain "
@@ -23,17 +20,19 @@ def doubts(X: DesignMatrix, family: Family, link: Link, found: Estimates) -> Ite
         yield "The counts vary no more than Poisson counts do, so theta is infinite and this is the Poisson fit."
     if (loop := found.loop) is None:
         return
-    if loop.last.boundary is not None:
+    if loop.bound is not None:
+        reached = "infinity" if loop.bound == np.inf else f"{loop.bound:g}"
         yield (
-            f"The fit lies on the boundary: some means have reached {loop.last.boundary:g}, and the {link.name} link "
+            f"The fit lies on the boundary: some means have reached {reached}, and the {link.name} link "
             "would take them past it. Standard errors do not hold there, so none are given. Try the default link."
         )
     elif loop.ending == "separation":
-        moving = X.model.moved_by(loop.last.gram.solve(loop.last.score))  # by the step that would have come next
+        moving = X.model.moved_by(loop.gram.solve(loop.score))  # by the step that would have come next
         yield (
             "Separation: some responses can be predicted perfectly, so the estimates for "
-            f"{_some(moving)} grow without end. Do not read them or their standard errors; "
-            "merge rare levels or drop the covariate."
+            f"{_some(moving)} grow without end. Do not read them, their standard errors or their "
+            "p-values: the effect may well be strong. Test it by the fall in deviance, with anova or drop1. For a "
+            "finite estimate, merge rare levels or use a penalty."
         )
     if loop.ending == "no convergence":
         yield f"The fit did not converge in {loop.iterations} iterations: try another link or fewer terms."
