@@ -4,7 +4,7 @@ from course_lib._engine.basis import Covariance
 from course_lib._engine.gram import Gram
 from course_lib._engine.matrix import DesignMatrix, design_matrix
 from course_lib._engine.model import Model
-from course_lib._engine.portable import Portable
+from course_lib._formula.portable import Portable
 from course_lib._formula.rows import Array, Rows
 from course_lib._formula.scope import caller_scope
 

@@ -102,14 +102,11 @@ def _basis(
     root, pivots, rank = pivoted_root(within - products[cells].T @ by_cell, scale, 1e-11)
     # Each column, and last that of ones, is its `means` by the wide dummies plus something `new`.
     means, new = M[cells] + by_cell @ M[rest], (np.triu(root)[:rank, pivots.argsort()] * scale) @ M[rest]
-    whole = np.concatenate([means, new])
-
-    def dot(a: Array, b: Array) -> Array:
-        return np.sum(a * np.concatenate([wide @ b[: len(cells)], b[len(cells) :]]), axis=0)
-
-    X, ones, squares = whole[:, :-1], whole[:, -1:], dot(whole, whole)
-    centred = X - ones * (dot(X, ones) / squares[-1])
-    size, spread = np.sqrt(np.abs([squares[:-1], dot(centred, centred)]))
+    whole, weighted = np.concatenate([means, new]), np.concatenate([wide @ means, new])
+    squares = (whole * weighted).sum(0)
+    average = weighted[:, -1] @ whole / squares[-1]
+    centred = ((whole - whole[:, -1:] * average) * (weighted - weighted[:, -1:] * average)).sum(0)
+    size, spread = np.sqrt(np.abs([squares, centred]))[:, :-1]
     least = np.maximum(1e-7 * spread, np.maximum(1e-11 * size, 1e-13 * parts))
     kept, R = _from_the_left(new[:, :-1], least)
     if not kept and len(dummies):
@@ -138,7 +135,7 @@ def _basis(
 
 def _from_the_left(X: Array, least: Array) -> tuple[list[int], Array]:
     """The columns of which more than `least` is new, and the R of their QR decomposition."""
-    kept = np.flatnonzero(np.sum(X**2, axis=0) > least**2).tolist()
+    kept = np.flatnonzero((X**2).sum(0) > least**2).tolist()
     if not kept:
         return kept, X
     R = np.triu(lapack.dgeqrf(X[:, kept], lwork=64 * len(kept))[0])

@@ -42,7 +42,9 @@ def _polars_column(x: Any) -> pd.Series:
     if isinstance(x.dtype, pl.Enum):
         codes, levels = x.to_physical(), x.dtype.categories.to_list()
         codes = (codes.cast(pl.Int32).fill_null(-1) if x.null_count() else codes).to_numpy()
-        return _category(codes.view("i1") if codes.itemsize == 1 and len(levels) < 128 else codes, pd.Index(levels))
+        return _category(
+            codes.view("i1") if codes.itemsize == 1 and len(levels) < 128 else codes, pd.Index(levels, object)
+        )
     if isinstance(x.dtype, pl.Categorical):
         codes, levels = _ranked(x.drop_nulls().to_physical().to_numpy(), x.dtype.categories)
         if x.null_count():

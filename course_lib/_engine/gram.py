@@ -67,7 +67,8 @@ class Gram:
         return sum(self.B.shape)
 
     def __array__(self, dtype: object = None, copy: object = None) -> Array:
-        return np.block([[np.asarray(self.K), self.B], [self.B.T, np.asarray(self.inner)]])
+        K = np.array(self.K)
+        return np.block([[K, self.B], [self.B.T, np.asarray(self.inner)]]) if len(self.inner) else K
 
     def __matmul__(self, v: Array) -> Array:
         if (k := len(self.K)) == len(v):

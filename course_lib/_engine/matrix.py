@@ -106,6 +106,12 @@ class DesignMatrix:
         of: dict = {key: x for key, x in self._survey.sample.items() if isinstance(key, str)}
         return self._design.encode(Rows(of, len(of["y"])))
 
+    @property
+    def ones(self) -> Array:
+        """The beta for which X @ beta is as near to 1 as it can come."""
+        G, gram = self._first
+        return gram.solve(self.model.basis.to_z.transposed(G @ self._design.constant))
+
     def sums(self, function: Callable, beta: Array | None = None, V: Inverse | None = None) -> tuple[Gram, Array, Sums]:
         """X'WX, X'u and other sums over all the rows.
 
@@ -139,7 +145,9 @@ class DesignMatrix:
 
     def is_mostly_rounding(self, difference: float, of: float, beta: Array) -> bool:
         """Whether a difference between a sum of this size and beta' X'WX beta has fewer than 11 right digits."""
-        return bool(difference <= 1e-5 * max(of, self._squares @ (self.model.basis.to_z @ beta) ** 2) or self._loose)
+        squares, to_z = self._first[0].diagonal(), self.model.basis.to_z
+        loose = np.max(squares @ to_z.dense**2) > 1e5  # then beta itself has no more
+        return bool(loose or difference <= 1e-5 * max(of, squares @ (to_z @ beta) ** 2))
 
     def _settle(self, function: Callable) -> tuple[Gram, Array, Sums]:
         def signed(rows: Rows, block: Block) -> tuple:
@@ -161,13 +169,11 @@ class DesignMatrix:
                 break
             self._blocks = None
             G = self._products.gram(sums := self._sums(signed))
-        self._squares = G.diagonal()
-        if not np.isfinite(self._squares).all():
+        if not np.isfinite(G.diagonal()).all():
             raise ValueError("Some values are too large to be squared: change their units.")
         basis, gram = find_basis(design, G)
         self.model = Model(self._products, basis, sums["signature"], self._survey.sample)
-        self.ones = gram.solve(basis.to_z.transposed(G @ design.constant))  # X @ ones is as near to 1 as X can come
-        self._loose = np.max(self._squares @ basis.to_z.dense**2) > 1e5  # beta itself has lost 5 digits
+        self._first = G, gram
         return gram, basis.to_z.transposed(self._products.score(sums)), sums
 
     def _sums(self, call: OnBlock) -> Sums:
@@ -198,7 +204,7 @@ class DesignMatrix:
                 rows = _counted(design, rows)
             except ValueError:
                 return sums | {"unforeseen": 1}
-            return add(work(_fingerprinted(design.blocks(rows), sums)), sums)
+            return add(work(_fingerprinted(design, design.blocks(rows), sums)), sums)
 
         sums = self._source.total(self._formula.columns, share, add)
         if not guessed:
@@ -208,10 +214,10 @@ class DesignMatrix:
 
     def _check_unchanged(self, sums: Sums) -> None:
         """Rows may come in another order, and a query may round otherwise. Anything more would spoil the fit."""
-        same = "unforeseen" not in sums and "fingerprint" in sums and sums["fingerprint"][0, 0] == self.n
+        same = "unforeseen" not in sums and sums.get("rows") == self.n
         if same and self._fingerprint is not None:
-            n, _, squares, _ = self._fingerprint.T
-            scale = np.sqrt([0 * n, n * squares, squares**2, squares * squares[0]]).T
+            squares = self._fingerprint[:, 0]
+            scale = np.array([squares, np.sqrt(squares * squares[0])]).T
             same = (np.abs(sums["fingerprint"] - self._fingerprint) <= 1e-11 * scale).all()
         if not same:
             raise ValueError(
@@ -226,8 +232,16 @@ def _counted(design: Design, rows: Rows) -> Rows:
     return rows if "weights" not in rows.of or rows.weights.all() else rows[np.flatnonzero(rows.weights)]
 
 
-def _fingerprinted(blocks: Blocks, sums: Sums) -> Blocks:
+def _fingerprinted(design: Design, blocks: Blocks, sums: Sums) -> Blocks:
+    """Also adds up each column's squares and its products with the response. The codes count as one column."""
     for rows, block in blocks:
-        columns = (np.asarray(x if x.ndim == 1 else x.sum(0), float) for key, x in rows.of.items() if key != "cluster")
-        add(sums, {"fingerprint": np.array([[rows.n, x.sum(), np.dot(x, x), np.dot(x, rows.y)] for x in columns])})
+        columns, mixed = [rows.y], np.ones(rows.n, np.int16)
+        for key, x in rows.of.items():
+            if key in design.levels and key != "y":
+                mixed *= 31
+                mixed += x
+            elif key not in ("y", "cluster"):
+                columns.append(x if x.ndim == 1 else x.sum(0))
+        prints = [[np.dot(x, x), np.dot(x, rows.y)] for x in (*columns, mixed.astype(float))]
+        add(sums, {"rows": rows.n, "fingerprint": np.array(prints)})
         yield rows, block

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from course_lib._engine.conversions import merged
-from course_lib._formula.formula import Formula, check_levels
+from course_lib._formula.formula import MAX_PARAMETERS, Formula
 from course_lib._formula.rows import Array, Key, Labels, Rows, raise_first
 
 SAMPLE_ROWS = 4096
@@ -45,7 +45,7 @@ class Survey:
                 labels, codes = np.asarray(x.levels, object), x.codes[picks]
                 used[key], orders[key], sample[key] = set(labels[_occurs(x, codes)]), {tuple(labels)}, labels[codes]
                 text |= {key} if x.is_text else set()
-                check_levels(name, len(used[key]))
+                _check_levels(name, len(used[key]))
                 continue
             sample[key] = x[..., picks].copy()
             if key == "weights":
@@ -66,7 +66,7 @@ class Survey:
             raise ValueError(f"`{name}` holds numbers in some chunks and labels in others: give it one type.")
         used = {key: a.used.get(key, set()) | b.used.get(key, set()) for key in a.used | b.used}
         for key, levels in used.items():
-            check_levels(a.formula.expressions[key].text, len(levels))
+            _check_levels(a.formula.expressions[key].text, len(levels))
         orders = {key: a.orders.get(key, set()) | b.orders.get(key, set()) for key in used}
         stride = _stride(a.n + b.n)
         sample = {
@@ -135,3 +135,11 @@ def _are_numbers(labels: list, n: int) -> bool:
     numbers = [text for text in map(str, labels) if _NUMBER.fullmatch(text)]
     few = 40 if all(map(str.isdigit, numbers)) else 10
     return len(numbers) >= 0.8 * len(labels) and len(numbers) > min(few, n / 2)
+
+
+def _check_levels(name: str, count: int) -> None:
+    if count > MAX_PARAMETERS:
+        raise ValueError(
+            f"`{name}` has {count:,} levels or more, and a model can have at most {MAX_PARAMETERS:,} parameters: "
+            "leave it out, merge its rare levels or, if it holds numbers as text, convert it with pd.to_numeric."
+        )

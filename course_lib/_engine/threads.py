@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 QUIET_SECONDS = 2
@@ -22,6 +23,9 @@ def in_threads(function: Callable, items: Iterable) -> Iterator:
     if isinstance(items, list) and len(items) == 1:
         yield function(items[0])
         return
+    # glibc hands freed memory back to the system unless it has seen a larger array freed, and each block's
+    # temporaries would then be paged in anew.
+    np.empty(2**24, np.uint8)
     running: deque[Future] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
         for item in items:
@@ -51,7 +55,7 @@ class _Blas:
 
     def all_threads_for(self, columns: int) -> AbstractContextManager:
         """While a fit factors a matrix that is large enough to repay the threads, it does not count."""
-        return self.one_thread(-1) if columns >= 256 else nullcontext()
+        return self.one_thread(-1) if columns >= 1024 else nullcontext()
 
     def _count(self, more: int) -> None:
         with self._lock:

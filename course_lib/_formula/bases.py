@@ -6,7 +6,7 @@ Each is learnt once, from all the training rows, and replayed on new data. A lea
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,26 +23,23 @@ def poly(x: Variable, degree: int = 1) -> Callable:
     """R's `poly`: the powers of x up to `degree`, made orthonormal on the training rows."""
     if degree not in range(1, MAX_DEGREE + 1) or degree >= len((tally := x.powers(int(degree))).values):
         raise ValueError(f"choose a degree from 1 to {MAX_DEGREE} that is below the number of distinct values")
-    return partial(_polynomials, *tally.recurrence(int(degree)))
+    shifts, norms = tally.recurrence(int(degree))
 
+    def polynomials(x: Array) -> Array:
+        P = np.zeros((len(shifts) + 2, len(x)))
+        P[1] = 1 / norms[0]
+        for k, shift in enumerate(shifts):
+            P[k + 2] = ((x - shift) * P[k + 1] - norms[k] * P[k]) / norms[k + 1]
+        return P[2:]
 
-def _polynomials(shifts: Array, norms: Array, x: Array) -> Array:
-    P = np.zeros((len(shifts) + 2, len(x)))
-    P[1] = 1 / norms[0]
-    for k, shift in enumerate(shifts):
-        P[k + 2] = ((x - shift) * P[k + 1] - norms[k] * P[k]) / norms[k + 1]
-    return P[2:]
+    return polynomials
 
 
 def raw_powers(degree: int = 1) -> Callable:
     """R's `poly` with `raw = TRUE`."""
     if degree not in range(1, MAX_DEGREE + 1):
         raise ValueError(f"poly cannot be computed: choose a degree from 1 to {MAX_DEGREE}.")
-    return partial(_powers, int(degree))
-
-
-def _powers(degree: int, x: Array) -> Array:
-    return x ** np.arange(1, degree + 1)[:, None]
+    return lambda x: x ** np.arange(1, int(degree) + 1)[:, None]
 
 
 def ns(x: Variable, df: int = 1, knots: Sequence | None = None, boundary_knots: Sequence | None = None) -> Callable:
@@ -50,62 +47,56 @@ def ns(x: Variable, df: int = 1, knots: Sequence | None = None, boundary_knots: 
 
     Without `knots`, df - 1 inner knots lie at quantiles of x. The boundary is by default the range of x.
     """
-    from scipy.interpolate import BSpline
-
     knot = _knots(x, df - 1, knots, boundary_knots, 3)
     splines = np.eye(len(knot) - 4)[:, 1:]  # the first B-spline is left to the intercept
-    curvature = BSpline(knot, splines, 3)(knot[[0, -1]], nu=2)
+    curvature = _b_spline(knot, splines, 3)(knot[[0, -1]], nu=2)
     straight_at_both_ends = qr(curvature.T)[0][:, 2:]
-    return Spline.of(BSpline(knot, splines @ straight_at_both_ends, 3), linear_beyond=True)
+    return _spline(knot, splines @ straight_at_both_ends, 3, linear_beyond=True)
 
 
 def bs(x: Variable, df: int | None = None, knots: Sequence | None = None, degree: int = 3) -> Callable:
     """R's `bs`: B-splines, whose outer pieces go on as polynomials beyond the range of x."""
-    from scipy.interpolate import BSpline
-
     knot = _knots(x, (df or degree) - degree, knots, None, degree)
-    return Spline.of(BSpline(knot, np.eye(len(knot) - degree - 1)[:, 1:], degree), linear_beyond=False)
+    return _spline(knot, np.eye(len(knot) - degree - 1)[:, 1:], degree, linear_beyond=False)
 
 
-@dataclass(frozen=True)
-class Spline:
-    """Splines as a matrix product, which is several times faster than finding each row's piece.
+def _spline(knot: Array, combinations: Array, degree: int, linear_beyond: bool) -> Callable:
+    """These combinations of B-splines, as a matrix product. That is several times faster than finding each row's piece.
 
     Let t be the share of a piece that lies below x. Every spline is a sum over the pieces of polynomials in their t.
     """
+    spline, (breaks, repeats) = _b_spline(knot, combinations, degree), np.unique(knot, return_counts=True)
+    leaps = not degree or (repeats[1:-1] > degree).any()  # then it is no such sum
+    taylor = [spline(breaks[:-1], nu=k).T * np.diff(breaks) ** k / math.factorial(k) for k in range(degree + 1)]
+    coefficients = np.hstack([taylor[0][:, :1], *taylor[1:]])  # of 1, and of each power of each t
+    step = max(2**15 // len(breaks), 256)  # so that the powers stay in the processor's cache
 
-    spline: Any  # SciPy's, for the rows beyond the boundary
-    linear_beyond: bool
-    breaks: Array
-    coefficients: Array | None  # of 1, and of each power of each t. None if repeated knots make a spline leap.
-
-    @classmethod
-    def of(cls, spline: Any, linear_beyond: bool) -> "Spline":
-        breaks, repeats = np.unique(spline.t, return_counts=True)
-        if not spline.k or (repeats[1:-1] > spline.k).any():
-            return cls(spline, linear_beyond, breaks, None)
-        taylor = [spline(breaks[:-1], nu=k).T * np.diff(breaks) ** k / math.factorial(k) for k in range(spline.k + 1)]
-        return cls(spline, linear_beyond, breaks, np.hstack([taylor[0][:, :1], *taylor[1:]]))
-
-    def __call__(self, x: Array) -> Array:
-        if len(x) > (step := max(2**15 // len(self.breaks), 256)):  # so that the powers stay in the processor's cache
-            return np.hstack([self(x[i : i + step]) for i in range(0, len(x), step)])
-        if self.coefficients is None:
-            columns = np.ascontiguousarray(self.spline(x).T)
-        else:
-            powers = np.empty((self.coefficients.shape[1], len(x)))
-            powers[0], (t, *higher) = 1, powers[1:].reshape(self.spline.k, len(self.breaks) - 1, len(x))
-            np.subtract(x, self.breaks[:-1, None], out=t)
-            t *= 1 / np.diff(self.breaks)[:, None]
-            np.clip(t, 0, 1, out=t)
-            for lower, power in zip([t, *higher], higher, strict=False):
-                np.multiply(lower, t, out=power)
-            columns = self.coefficients @ powers
-            columns *= np.abs(columns) > 1e-14  # where a spline has come back to zero, leave no rounding
-        if len(beyond := np.flatnonzero((x < self.breaks[0]) | (x > self.breaks[-1]))):
-            at = np.clip(x[beyond], self.breaks[0], self.breaks[-1]) if self.linear_beyond else x[beyond]
-            columns[:, beyond] = self.spline(at).T + self.spline(at, nu=1).T * (x[beyond] - at)
+    def within(x: Array) -> Array:
+        powers = np.empty((coefficients.shape[1], len(x)))
+        powers[0], (t, *higher) = 1, powers[1:].reshape(degree, len(breaks) - 1, len(x))
+        np.subtract(x, breaks[:-1, None], out=t)
+        t *= 1 / np.diff(breaks)[:, None]
+        np.clip(t, 0, 1, out=t)
+        for lower, power in zip([t, *higher], higher, strict=False):
+            np.multiply(lower, t, out=power)
+        columns = coefficients @ powers
+        columns *= np.abs(columns) > 1e-14  # where a spline has come back to zero, leave no rounding
         return columns
+
+    def basis(x: Array) -> Array:
+        columns = spline(x).T if leaps else np.hstack([within(x[i : i + step]) for i in range(0, len(x) or 1, step)])
+        if len(beyond := np.flatnonzero((x < breaks[0]) | (x > breaks[-1]))):
+            at = np.clip(x[beyond], breaks[0], breaks[-1]) if linear_beyond else x[beyond]
+            columns[:, beyond] = spline(at).T + spline(at, nu=1).T * (x[beyond] - at)
+        return columns
+
+    return basis
+
+
+def _b_spline(knot: Array, combinations: Array, degree: int) -> Callable:
+    from scipy.interpolate import BSpline  # which is slow to import
+
+    return BSpline(knot, combinations, degree)
 
 
 def _knots(x: Variable, count: int, knots: Any, boundary: Any, degree: int) -> Array:
@@ -130,11 +121,8 @@ def scale(x: Variable, center: bool = True, scale: bool = True) -> Callable:
     tally = x.powers(1)
     shift = np.average(tally.values, weights=tally.counts) if center is True else float(center)
     spread = np.sqrt(tally.counts @ (tally.values - shift) ** 2 / (tally.counts.sum() - 1))
-    return partial(_standardised, shift, spread if scale is True else float(scale or 1))
-
-
-def _standardised(shift: float, spread: float, x: Array) -> Array:
-    return (x - shift) / spread
+    divisor = spread if scale is True else float(scale or 1)
+    return lambda x: (x - shift) / divisor
 
 
 BASES: dict[str, Callable] = {"poly": poly, "ns": ns, "bs": bs, "scale": scale, "center": partial(scale, scale=False)}

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from formulaic.transforms import TRANSFORMS
 
+from course_lib._formula.portable import Portable
 from course_lib._formula.rows import Chunk, is_numeric, plain
 
 ROW_WISE: dict[str, Any] = {name: f for name, f in vars(np).items() if isinstance(f, np.ufunc) and not f.signature}
@@ -17,7 +18,7 @@ ROW_WISE |= {"pmin": np.minimum, "pmax": np.maximum, "ifelse": np.where, "exp10"
 
 
 @dataclass(frozen=True)
-class Expression:
+class Expression(Portable):
     """`text` as the user wrote it, and the `code` that computes it from `columns` and `constants`."""
 
     text: str

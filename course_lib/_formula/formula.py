@@ -81,22 +81,11 @@ def _typed(key: Key, expression: Expression, x: Any) -> Array | Labels:
             "or into categories, as in C(t.dt.month)."
         )
     try:  # on a few rows, Python's own strings are quicker than Arrow's
-        codes, levels = pd.factorize(np.asarray(x.array, object) if len(x) < 1000 and x.dtype.kind == "O" else x)
+        x = np.asarray(x.array, object) if len(x) < 1000 and x.dtype.kind == "O" else x
+        codes, levels = pd.factorize(x, sort=key != "cluster")
     except (TypeError, NotImplementedError) as error:
         raise ValueError(f"`{expression.text}` must hold one number or label in each row: flatten it.") from error
-    if key == "cluster":
-        return Labels(codes, levels)
-    check_levels(expression.text, len(levels))
-    rank, levels = pd.factorize(np.asarray(levels, object), sort=True)
-    return Labels(np.array([*rank, -1], np.int16).take(codes), levels, numbers)
-
-
-def check_levels(name: str, count: int) -> None:
-    if count > MAX_PARAMETERS:
-        raise ValueError(
-            f"`{name}` has {count:,} levels or more, and a model can have at most {MAX_PARAMETERS:,} parameters: "
-            "leave it out, merge its rare levels or, if it holds numbers as text, convert it with pd.to_numeric."
-        )
+    return Labels(codes.astype(np.int16 if len(levels) < 2**15 else int), levels, numbers)
 
 
 def parse(text: str, data: Data, scope: Mapping[str, Any], **extras: str | None) -> Formula:

@@ -4,7 +4,6 @@ Every column is a product of numbers times a value for each level of some catego
 the column ``carat:color[T.E]`` is carat times 1 for colour E, and times 0 for the other colours.
 """
 
-import itertools
 import math
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
@@ -66,10 +65,10 @@ def columns_of(formula: Formula, sample: dict[Key, Array], levels: dict[Key, lis
 
     columns = []
     for term, factors in terms:
-        for backwards in itertools.product(*(choices(*factor) for factor in reversed(factors))):
-            name = ":".join([part[0] for part in reversed(backwards)]) or "Intercept"
-            product = tuple(sorted([factor for part in backwards for factor in part[1]]))
-            columns.append(Column(name, term, product, {k: v for part in backwards for k, v in part[2].items()}))
+        made: list[tuple[str, Product, dict]] = [("", (), {})]
+        for factor in factors:  # the first factor's columns vary fastest
+            made = [(f"{a}:{b}", p + q, d | e) for b, q, e in choices(*factor) for a, p, d in made]
+        columns += [Column(name[1:] or "Intercept", term, tuple(sorted(p)), d) for name, p, d in made]
     return columns
 
 

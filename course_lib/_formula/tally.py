@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -86,21 +86,33 @@ class Variable:
     origin: Any = None  # after a pass, the time that 0 stands for; None if the values are numbers
 
     def _total(self, function: Callable[[Array], list]) -> list:
+        """One pass: the sums of the tallies and counts that `function` gives for each chunk's values."""
+        expression, within = self.expression, self.within
+
+        def share(chunk: Chunk) -> list:
+            rows, origin = complete_rows(chunk)[0], None
+            x = expression(rows) if len(rows[expression.columns[0]]) else np.empty(0)
+            if isinstance(x, pd.Series) and (x := plain(x)).dtype.kind in "mM":
+                origin = pd.Timedelta(0) if x.dtype.kind == "m" else pd.Timestamp(0, unit="s", tz=x.dt.tz)
+                x = x.dt.as_unit("us").astype("int64")
+            x = np.asarray(x, float)
+            wanted = np.isfinite(x) if within is None else (within[0] <= x) & (x <= within[1])
+            x = x if wanted.all() else x[wanted]
+            return [{origin} if len(x) else set(), *function(x)]
+
         def add(left: list, right: list) -> list:
             if max(len(getattr(part, "values", ())) for part in left[1:]) > MAX_DISTINCT and not self.data.in_memory:
                 raise ValueError("its quantiles would need too much memory: give knots=")
             return [left[0] | right[0], *map(operator.add, left[1:], right[1:])]
 
-        origins, *totals = self.data.total(
-            list(self.expression.columns), partial(_on_values, self.expression, self.within, function), add
-        )
+        origins, *totals = self.data.total(list(expression.columns), share, add)
         if not origins:
             raise ValueError("there are no rows with a finite value")
         self.origin = origins.pop()
         return totals
 
     def powers(self, degree: int) -> Tally:
-        return self._total(partial(_powers, degree))[0]
+        return self._total(lambda x: [Tally.of_powers(degree, x)])[0]
 
     def sum(self) -> float:
         return (tally := self.powers(0)).counts @ tally.values
@@ -118,7 +130,9 @@ class Variable:
 
     @cached_property
     def _ends(self) -> Tally:
-        return vars(self).get("_coarse") or self._total(_ends)[0]
+        if "_coarse" in vars(self):
+            return self._coarse
+        return self._total(lambda x: [Tally.of_sorted(np.r_[x.min(), x.max()] if len(x) else x)])[0]
 
     def min(self) -> float:
         return self._ends.values[0]
@@ -131,7 +145,7 @@ class Variable:
 
     @cached_property
     def _coarse(self) -> Tally:
-        return self._total(_coarse)[0]
+        return self._total(lambda x: [Tally.of_sorted(np.sort(x), 2**16)])[0]
 
     def quantile(self, q: Any = 0.5) -> Array:
         """R's and NumPy's default: linear between the two nearest rows.
@@ -145,36 +159,13 @@ class Variable:
         ranks = np.array([np.floor(position), np.ceil(position)])
         below, above = coarse.at(ranks)
         if coarse.slack and len(position):
-            before, *near = self._total(partial(_between, coarse.at(ranks[0] - coarse.slack), above))
+            low, high = coarse.at(ranks[0] - coarse.slack), above
+
+            def between(x: Array) -> list:
+                x = np.sort(x)
+                starts, ends = np.ravel(x.searchsorted(low)), np.ravel(x.searchsorted(high, "right"))
+                return [starts, *(Tally.of_sorted(x[start:end]) for start, end in zip(starts, ends, strict=True))]
+
+            before, *near = self._total(between)
             below, above = np.array([tally.at(k) for tally, k in zip(near, (ranks - before).T, strict=True)]).T
         return (below + (position % 1) * (above - below)).reshape(np.shape(q))[()]
-
-
-def _on_values(expression: Expression, within: tuple | None, function: Callable, chunk: Chunk) -> list:
-    rows, origin = complete_rows(chunk)[0], None
-    x = expression(rows) if len(rows[expression.columns[0]]) else np.empty(0)
-    if isinstance(x, pd.Series) and (x := plain(x)).dtype.kind in "mM":
-        origin = pd.Timedelta(0) if x.dtype.kind == "m" else pd.Timestamp(0, unit="s", tz=x.dt.tz)
-        x = x.dt.as_unit("us").astype("int64")
-    x = np.asarray(x, float)
-    wanted = np.isfinite(x) if within is None else (within[0] <= x) & (x <= within[1])
-    x = x if wanted.all() else x[wanted]
-    return [{origin} if len(x) else set(), *function(x)]
-
-
-def _powers(degree: int, x: Array) -> list:
-    return [Tally.of_powers(degree, x)]
-
-
-def _ends(x: Array) -> list:
-    return [Tally.of_sorted(np.array([x.min(), x.max()]) if len(x) else x)]
-
-
-def _coarse(x: Array) -> list:
-    return [Tally.of_sorted(np.sort(x), 2**16)]
-
-
-def _between(low: Array, high: Array, x: Array) -> list:
-    x = np.sort(x)
-    starts, ends = x.searchsorted(low), x.searchsorted(high, "right")
-    return [starts, *(Tally.of_sorted(x[start:end]) for start, end in zip(starts, ends, strict=True))]

@@ -38,5 +38,12 @@ def doubts(X: Any, family: Any, link: Any, found: Any) -> Iterator[str]:
         yield f"The fit did not converge in {loop.iterations} iterations: try another link or fewer terms."
 
 
+def undetermined(count: int, aliased: list[str]) -> str:
+    return (
+        f"The fit cannot determine {count:,} of these predictions, because they depend on an aliased "
+        f"column ({', '.join(aliased[:5])}). Its coefficient was taken as zero."
+    )
+
+
 def _some(names: list[str]) -> str:
     return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")

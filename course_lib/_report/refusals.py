@@ -63,6 +63,19 @@ def choose_cov(cov: str | None, cluster: str | None, for_clusters: str) -> str |
     return cov.upper()
 
 
+def check_prediction(type: str, interval: str | None, linear: bool) -> None:
+    if type not in ("response", "link"):
+        raise ValueError(f"There is no prediction of type {type!r}: use 'response' or 'link'.")
+    if interval not in (None, "confidence", "prediction" if linear else None):
+        raise ValueError(f"There is no interval {interval!r}: use 'confidence' or, for `lm`, 'prediction'.")
+
+
+def checked_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise ValueError(f"The level {level!r} must lie between 0 and 1, as 0.95 does.")
+    return level
+
+
 def leverage_of_one(count: int, first: str) -> ValueError:
     return ValueError(
         f"HC3 divides by 1 - leverage, and the leverage is 1 in {count:,} of the rows. "

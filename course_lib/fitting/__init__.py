@@ -14,8 +14,8 @@ Read in this order    What it holds                                             
 ``overdispersion``    The negative binomial's theta                               27
 ====================  ==========================================================  =============
 
-Around the loop, for the curious: ``first_guess`` starts it, ``safeguards`` watches it, ``measures`` and ``baseline``
-score what it finds, and ``doubts`` words the warnings.
+Around the loop, for the curious: ``first_guess`` starts it, ``safeguards`` and ``boundary`` see it through awkward
+data, and ``measures`` scores what it finds.
 
 **X is never built**, because its rows may not fit in memory. All that a fit needs of it are sums over the rows,
 and sums can be added up a few rows at a time. So where chapter 14 has ::
@@ -26,20 +26,18 @@ and sums can be added up a few rows at a time. So where chapter 14 has ::
 
 this code puts the work on each row in a function, and lets X call it ::
 
-    def function(rows, eta):                        # some of the rows, and their eta = offset + X @ beta
+    def equations(rows, eta):                       # some of the rows, and their eta = offset + X @ beta
         mu = np.exp(eta)
         r, w = ...                                  # from rows.y and rows.weights
         return w, w * r, {"deviance": ...}          # the last is any other sums that we want
 
-    gram, score, sums = X.sums(function, beta)      # X'WX, X'Wr and those sums, over all the rows
+    gram, score, sums = X.sums(equations, beta)     # X'WX, X'Wr and those sums, over all the rows
 
-Each such call is one *pass* over the data. `partial(function, a, b)` fills in a function's first arguments, which is
-how it gets the family and the link. It returns None in place of w or w r if that product is not wanted.
+Each such call is one *pass* over the data. The function returns None for w or w r if that product is not wanted.
 
 =================================  ==============================================================================
 `X.sums(function)`                 Before there is a beta: `function` gets only the rows
 `X.sums(function, beta, V)`        `function` also gets x'Vx for each row x of X
-`X.total(function, beta)`          Only the other sums
 `X.n`, `X.sample`                  The number of rows, and a few thousand of them, spread over the data
 `X.ones`                           The beta for which X @ beta is all ones
 `rows.weights`, `rows.offset`      1 and 0, unless the user gave them

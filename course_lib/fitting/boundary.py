@@ -34,16 +34,16 @@ class Barrier:
 
     def added(self, rows: Rows, eta: Array, w: Array, wr: Array, deviance: float) -> tuple:
         """What `X.sums` needs, with the barrier's share. A row at the distance d costs 2 (d - 1 - log d)."""
-        pressing = 0
+        near = 0
         for edge in self.edges.values():
             d = self.distance(eta, edge)
             if self.strength is None:
-                pressing += int(np.count_nonzero(d < 1e-4))
+                near += int(np.count_nonzero(d < 1e-4))
             else:
                 push = self.strength * rows.weights / (eta - edge)
                 w, wr = w + push / (eta - edge), wr + push * (1 - d)
                 deviance += 2 * self.strength * rows.sum(d - 1 - np.log(d))
-        return w, wr, {"deviance": deviance, "pressing": pressing}
+        return w, wr, {"deviance": deviance, "near edge": near}
 
 
 def best_inside(irls: Callable, X: DesignMatrix, family: Family, link: Link, best: Any, guards: Any) -> Any:

@@ -141,6 +141,11 @@ class Family(Portable):
         low, high = self.bounds
         return low < mu.min() and mu.max() < high
 
+    def is_natural(self, link: Link) -> bool:
+        """Whether the link's slope is a multiple of the variance, as the log's is of the Poisson variance."""
+        first, second = (link.slope(link.eta(mu), mu) / self.variance(mu) for mu in np.array([0.3, 0.6]))
+        return bool(abs(first / second - 1) < 1e-12)
+
 
 def _y_log(y: Array, mu: Array) -> Array:
     """y log(y / mu), where 0 log 0 = 0: the book's `xlogy(y, y / mu)`, but faster."""

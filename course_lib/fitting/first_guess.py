@@ -38,12 +38,12 @@ def first_guess(X: DesignMatrix, family: Family, link: Link) -> tuple[Array, Saf
 
     gram, score, sums = X.sums(equations)
     guards = Safeguards(
-        intercept * X.ones,
-        gram,
-        sums["weight"] / X.n,
-        sums["deviance scale"],
-        family.allows(0.0),
-        Barrier.of(family, link, mean),
+        safe_beta=intercept * X.ones,
+        first_gram=gram,
+        mean_weight=sums["weight"] / X.n,
+        deviance_scale=sums["deviance scale"],
+        separable=family.allows(0.0),
+        barrier=Barrier.of(family, link, mean),
     )
 
     # Without an offset, the baseline gives every row the same mu, and its step is the mean of (y - mu) / slope.

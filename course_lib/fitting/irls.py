@@ -14,7 +14,7 @@ import numpy as np
 from course_lib._engine import Array, DesignMatrix, Gram, Rows
 from course_lib.fitting.boundary import NoStartError, best_inside
 from course_lib.fitting.families import Family, Link
-from course_lib.fitting.safeguards import Safeguards, curvature, is_natural
+from course_lib.fitting.safeguards import Safeguards, curvature
 
 MAX_ITERATIONS = 100
 MAX_HALVINGS = 40
@@ -36,7 +36,7 @@ class Guess(NamedTuple):
     deviance: float
     gram: Gram  # X'WX
     score: Array  # X'Wr
-    pressing: int  # the rows whose means are about to leave the family's range. None under a default link.
+    near_edge: bool  # whether some mean is about to leave the family's range. Never under a default link.
     iterations: int = 0
     ending: str = "minimum"  # or "separation", "boundary" or "no convergence"
     bound: float | None = None  # that the means have reached, at a boundary
@@ -44,41 +44,45 @@ class Guess(NamedTuple):
 
 def irls(X: DesignMatrix, family: Family, link: Link, first: Array, guards: Safeguards) -> Guess:
     """The beta that minimises the deviance, from a `first` guess at it."""
+    now = _move(X, family, link, guards, guards.safe_beta, first - guards.safe_beta, np.inf)
+    if now is None:
+        raise NoStartError(f"The {link.name} link gives means that the {family.name} family rules out: use another.")
+    falls = []
+    for iteration in range(1, MAX_ITERATIONS + 1):
+        now = now._replace(iterations=iteration)
+        if now.near_edge:
+            return best_inside(irls, X, family, link, now, guards)
+        step = now.gram.solve(now.score)
+        falls.append(now.score @ step)  # about what this step takes off the deviance
+        if guards.is_negligible(falls[-1], now.deviance):
+            return now._replace(beta=now.beta + step, deviance=max(now.deviance - falls[-1], 0.0))
+        if guards.is_separated(step, falls, now.deviance):
+            return now._replace(ending="separation")
+        if (better := _move(X, family, link, guards, now.beta, step, now.deviance)) is None:
+            break
+        now = better
+    ending = "minimum" if guards.is_near_enough(falls[-1], now.deviance) else "no convergence"
+    return now._replace(iterations=iteration, ending=ending)
 
-    def equations(newton: bool, rows: Rows, eta: Array) -> tuple:
+
+def _move(
+    X: DesignMatrix, family: Family, link: Link, guards: Safeguards, beta: Array, step: Array, deviance: float
+) -> Guess | None:
+    """The guess at beta + step. Far from the minimum a step can overshoot, so it is halved while the deviance rises."""
+
+    def equations(rows: Rows, eta: Array, newton: bool = not family.is_natural(link)) -> tuple:
         mu, w, r = working(family, link, rows, eta)
         deviance = rows.sum(family.deviance(rows.y, mu)) if family.allows_means(mu) else np.inf
         # The loop ends where X'Wr = 0. So other weights in X'WX alone change the steps, but not where they lead.
         steering = curvature(family, link, rows, eta, mu, w, r) if newton else w
         return guards.barrier.added(rows, eta, steering, w * r, deviance)
 
-    def move(beta: Array, step: Array, deviance: float) -> Guess | None:
-        """Far from the minimum a step can overshoot, so it is halved while the deviance rises."""
-        for _ in range(MAX_HALVINGS):
-            for newton in (False,) if natural else (True, False):  # Newton's steps need a deviance that curves upwards
-                gram, score, sums = X.sums(partial(equations, newton), beta + step)
-                if guards.is_worse(sums["deviance"], deviance):
-                    break
-                if not gram.singular:
-                    return Guess(beta + step, sums["deviance"], gram, score, sums["pressing"])
-            step = step / 2
-        return None
-
-    natural, falls = is_natural(family, link), []
-    now = move(guards.safe_beta, first - guards.safe_beta, np.inf)
-    if now is None:
-        raise NoStartError(f"The {link.name} link gives means that the {family.name} family rules out: use another.")
-    for iteration in range(1, MAX_ITERATIONS + 1):
-        if now.pressing:
-            return best_inside(irls, X, family, link, now._replace(iterations=iteration), guards)
-        step = now.gram.solve(now.score)
-        falls.append(now.score @ step)  # about what this step takes off the deviance
-        if guards.is_negligible(falls[-1], now.deviance):
-            return now._replace(beta=now.beta + step, deviance=max(now.deviance - falls[-1], 0), iterations=iteration)
-        if guards.is_separated(step, falls, now.deviance):
-            return now._replace(iterations=iteration, ending="separation")
-        if (better := move(now.beta, step, now.deviance)) is None:
-            break
-        now = better
-    ending = "minimum" if guards.is_near_enough(falls[-1], now.deviance) else "no convergence"
-    return now._replace(iterations=iteration, ending=ending)
+    for _ in range(MAX_HALVINGS):
+        gram, score, sums = X.sums(equations, beta + step)
+        if not guards.is_worse(sums["deviance"], deviance):
+            if gram.singular:  # a curvature can be negative, but w cannot
+                gram, _, _ = X.sums(partial(equations, newton=False), beta + step)
+            if not gram.singular:
+                return Guess(beta + step, sums["deviance"], gram, score, sums["near edge"] > 0)
+        step = step / 2
+    return None

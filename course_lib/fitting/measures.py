@@ -8,7 +8,7 @@ from course_lib._engine import Array, DesignMatrix, Gram, Rows
 from course_lib.fitting.families import Family, Link
 from course_lib.fitting.first_guess import baseline_equations, first_guess
 from course_lib.fitting.irls import Guess, irls, working
-from course_lib.fitting.safeguards import Safeguards, is_natural
+from course_lib.fitting.safeguards import Safeguards
 
 
 class Estimates(NamedTuple):
@@ -27,20 +27,19 @@ def measure(X: DesignMatrix, family: Family, link: Link, best: Guess, guards: Sa
     # The AIC wants the dispersion that makes the data most probable. For normal errors that is SSE / n, and for the
     # others the mean deviance is close to it. Standard errors use another estimate: see `models._fit`.
     phi = np.float64(best.deviance) / (X.n * guards.mean_weight if family.weights_are_counts else X.n)
-    intercept, steered = np.float64(baseline if X.has_intercept else 0), not is_natural(family, link)
+    intercept, natural = np.float64(baseline if X.has_intercept else 0), family.is_natural(link)
 
     def measures(rows: Rows, eta: Array) -> tuple:
         mu, w, r = working(family, link, rows, eta)
+        log_likelihood = family.log_likelihood(rows.y, mu, rows.weights, phi) if family.log_likelihood else np.nan
         null_mu = link.mu(intercept + rows.offset)
         sums = baseline_equations(family, link, rows, intercept) | {
             "pearson": np.dot(w * r, r),
-            "log-likelihood": family.log_likelihood(rows.y, mu, rows.weights, phi).sum()
-            if family.log_likelihood
-            else np.nan,
+            "log-likelihood": np.sum(log_likelihood),
             "null deviance": rows.sum(family.deviance(rows.y, null_mu)),
             "y varies": np.abs(rows.y - null_mu).max() > 1e-14 * abs(rows.y[0]),  # else that is only rounding
         }
-        return w if steered else None, None, sums  # standard errors need the plain weights
+        return (None if natural else w), None, sums  # standard errors need X'WX with w, and not with the curvature
 
     gram, _, sums = X.sums(measures, best.beta)
     null_deviance, fall = sums["null deviance"], sums["null score"] ** 2 / sums["null gram"]

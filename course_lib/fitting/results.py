@@ -11,6 +11,8 @@ import pandas as pd
 from scipy import special
 
 from course_lib._engine import Array, Covariance, Gram, Model
+from course_lib._report.doubts import undetermined
+from course_lib._report.refusals import check_prediction, checked_level
 from course_lib._report.remedies import no_attribute
 from course_lib._report.summary import Quartiles, Summary, summary, title
 from course_lib.fitting.diagnostics import COLUMNS, diagnostics
@@ -109,7 +111,7 @@ class Fit:
         Only least squares has an exact t distribution. For a GLM both t and the normal are approximations that
         agree on many rows, and we follow R's habit: the normal for intervals, and t for tests if phi is estimated.
         """
-        return -normal_ppf(_tail(level))
+        return -normal_ppf((1 - checked_level(level)) / 2)
 
     @property
     def p_values(self) -> pd.Series:
@@ -133,9 +135,8 @@ class Fit:
         Intercept    -3.418  2.494     -1.371  0.184 -8.576  1.740
         AGST          0.635  0.151      4.208  0.000  0.323  0.947
         """
-        return pd.DataFrame(
-            self._tested(self.coef.to_numpy(), self.se.to_numpy(), level, exponentiate), self.coef.index
-        )
+        columns = self._tested(self.coef.to_numpy(), self.se.to_numpy(), level, exponentiate)
+        return pd.DataFrame(columns, self._model.names)
 
     def contrast(self, weights: Mapping[str, float], level: float = 0.95, exponentiate: bool = False) -> pd.Series:
         """A weighted sum of coefficients, such as a difference between two levels, with the entries of `table`.
@@ -149,19 +150,12 @@ class Fit:
         return pd.Series(self._tested(estimate[0], np.sqrt(variance[0, 0]), level, exponentiate), name="contrast")
 
     def _tested(self, estimate: Any, se: Any, level: float, exponentiate: bool) -> dict[str, Any]:
+        shown: Any = np.exp if exponentiate else lambda x: x
         with np.errstate(all="ignore"):  # an exact fit has standard errors of zero
             statistic, half = estimate / se, self._multiple(level) * se
             p = 2 * t_cdf(self.df_test, -np.abs(statistic))  # both tails of the t distribution
-            shown: Any = np.exp if exponentiate else lambda x: x
-            lower, upper = shown(estimate - half), shown(estimate + half)
-            return {
-                "estimate": shown(estimate),
-                "se": se,
-                "statistic": statistic,
-                "p": p,
-                "lower": lower,
-                "upper": upper,
-            }
+            estimate, lower, upper = shown(estimate), shown(estimate - half), shown(estimate + half)
+        return {"estimate": estimate, "se": se, "statistic": statistic, "p": p, "lower": lower, "upper": upper}
 
     def _wald(self, names: list[str]) -> tuple[float, float]:
         """Wald's test that all these coefficients are zero, from their covariance V: the statistic and its p-value.
@@ -201,20 +195,14 @@ class Fit:
             fit  lower  upper
         0  8.01   6.86   9.17
         """
-        if type not in ("response", "link"):
-            raise ValueError(f"There is no prediction of type {type!r}: use 'response' or 'link'.")
-        noise = None if interval is None else self._noise(interval)
-        (eta, *variance), unseen = self._model.predict(data, self._beta, None if noise is None else self._covariance)
+        check_prediction(type, interval, isinstance(self, LinearFit))
+        (eta, *variance), unseen = self._model.predict(data, self._beta, self._covariance if interval else None)
         if unseen:
-            warnings.warn(
-                f"The fit cannot determine {unseen:,} of these predictions, because they depend on an aliased "
-                f"column ({', '.join(self.aliased[:5])}). Its coefficient was taken as zero.",
-                FitWarning,
-                stacklevel=2,
-            )
+            warnings.warn(undetermined(unseen, self.aliased), FitWarning, stacklevel=2)
         shown = self.link.mu if type == "response" else np.asarray
-        if noise is None:
+        if interval is None:
             return shown(eta)
+        noise = self.dispersion if interval == "prediction" else 0.0  # a new response varies around its mean
         half = self._multiple(level) * np.sqrt(variance[0] + noise)
         fit, ends = shown(eta), np.array([shown(eta - half), shown(eta + half)])
         # The lower end is whichever lies below the fit, since the inverse link swaps them. That link also leaps from
@@ -223,12 +211,6 @@ class Fit:
         upper = np.where(ends < fit, np.inf, ends).min(axis=0)
         index = data.index if isinstance(data, pd.DataFrame) else None
         return pd.DataFrame({"fit": fit, "lower": lower, "upper": upper}, index)
-
-    def _noise(self, interval: str) -> float:
-        """The variance that an interval must allow for, besides that of the estimates."""
-        if interval != "confidence":
-            raise ValueError(f"There is no interval {interval!r}: use 'confidence' or, for `lm`, 'prediction'.")
-        return 0.0
 
     def diagnose(self, data: Any) -> pd.DataFrame:
         """A row for each complete row of the fit's `data`, with its index.
@@ -308,10 +290,7 @@ class LinearFit(Fit):
         return self.n_clusters - 1 if self.n_clusters else self.df_resid
 
     def _multiple(self, level: float) -> float:
-        return -t_ppf(self.df_test, _tail(level))
-
-    def _noise(self, interval: str) -> float:
-        return self.dispersion if interval == "prediction" else super()._noise(interval)
+        return -t_ppf(self.df_test, (1 - checked_level(level)) / 2)
 
     def _f_test(self) -> tuple[float, float]:
         """The test of the model against its baseline."""
@@ -320,9 +299,3 @@ class LinearFit(Fit):
         df = self.df_null - self.df_resid
         f = max(self.null_deviance - self.deviance, 0.0) / df / self.dispersion if self.dispersion else np.inf
         return f, f_sf(df, self.df_resid, f)
-
-
-def _tail(level: float) -> float:
-    if not 0 < level < 1:
-        raise ValueError(f"The level {level!r} must lie between 0 and 1, as 0.95 does.")
-    return (1 - level) / 2

@@ -1,11 +1,9 @@
-"""What IRLS needs beyond the textbook: every tolerance, and the data on which plain steps would never settle.
+"""What IRLS needs beyond the textbook: its tolerances, a test for separation, and better weights for its steps.
 
 A float has about 16 digits. None of these tolerances matters to a fit's first 8.
 """
 
 from dataclasses import dataclass
-
-import numpy as np
 
 from course_lib._engine import Array, Gram, Rows
 from course_lib.fitting.boundary import Barrier
@@ -23,10 +21,8 @@ class Safeguards:
 
     def is_negligible(self, fall: float, deviance: float) -> bool:
         """Whether a fall is lost in the deviance's last digit or, where the fit is exact, in that of the responses."""
-        return bool(
-            fall
-            <= 1e-15 * deviance + 1e-26 * self.deviance_scale + 0.01 * (self.barrier.strength or 0) * self.mean_weight
-        )
+        roughly = 0.01 * (self.barrier.strength or 0) * self.mean_weight  # a barrier's minimum is only on the way
+        return bool(fall <= 1e-15 * deviance + 1e-26 * self.deviance_scale + roughly)
 
     def is_near_enough(self, fall: float, deviance: float) -> bool:
         """Whether a loop that can go no further, or has used up its steps, has as good as converged."""
@@ -50,16 +46,10 @@ class Safeguards:
 def curvature(family: Family, link: Link, rows: Rows, eta: Array, mu: Array, w: Array, r: Array) -> Array:
     """Half the second derivative of each row's deviance with respect to eta: the weights of Newton's method.
 
-    w is only its average over all the responses that the row might have had. Where the model fits badly, steps
-    that use w overshoot or crawl. The first derivative is -2 w r, so we see how much w r shrinks when eta goes a
-    small share h of the way to y.
+    w is only its average over all the responses that the row might have had, unless the link is the natural one.
+    Where the model fits badly, steps that use w overshoot or crawl. The first derivative is -2 w r, so we see how
+    much w r shrinks when eta goes a small share h of the way to y.
     """
     h, slope = 1e-6, link.slope(eta, mu)
     nearer = mu + slope * (nudge := h * r)
     return w / h - (1 - h) / h * rows.weights * slope * link.slope(eta + nudge, nearer) / family.variance(nearer)
-
-
-def is_natural(family: Family, link: Link) -> bool:
-    """Whether the slope is a multiple of the variance. Then w is the curvature, whatever the response."""
-    first, second = (link.slope(link.eta(mu), mu) / family.variance(mu) for mu in np.array([0.3, 0.6]))
-    return bool(abs(first / second - 1) < 1e-12)

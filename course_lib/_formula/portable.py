@@ -1,4 +1,4 @@
-"""A base for named dataclasses that hold functions, so that a fit with a family of the reader's own can be pickled."""
+"""A base for dataclasses that hold functions, such as a spline or a family, so that a fit can be pickled."""
 
 import pickle
 from typing import Any
