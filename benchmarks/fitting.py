@@ -39,35 +39,35 @@ def show(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
-def compare(work: str, model: Model, goal: float, *names: str) -> None:
+def compare(work: str, model: Model, *names: str) -> None:
     """A row of the table. fixest, where R is installed, has a column of its own, since it estimates less."""
     times = {name: getattr(peers, name.lower())(model) for name in names if name != "fixest"}
     in_r = peers.fixest(model) if "fixest" in names and shutil.which("Rscript") else None
-    row(work, best(model.ours), times, goal, in_r)
+    row(work, best(model.ours), times, in_r)
 
 
-def row(work: str, ours: float, times: dict[str, float], goal: float, in_r: float | None = None) -> None:
+def row(work: str, ours: float, times: dict[str, float], in_r: float | None = None) -> None:
     others = ", ".join(f"{name} {show(seconds)}" for name, seconds in times.items())
-    ratio = f"{min(times.values()) / ours:.1f} ({goal})" if times else ""
+    ratio = f"{min(times.values()) / ours:.1f}" if times else ""
     against_r = f"{show(in_r)} | {in_r / ours:.1f}" if in_r else " | "
     print(f"| {work} | {show(ours)} | {others} | {ratio} | {against_r} |", flush=True)
 
 
 def taxi_models() -> None:
     work = f"Taxi model, {len(trips()):,} {'real' if REAL_MONTH else 'simulated'} rows, 68 parameters"
-    compare(work, Model(trips(), "log_duration", TAXI), 20, "glum", "fixest")
-    compare("The same as a Gamma GLM", Model(trips(), "duration", TAXI, "gamma"), 6, "glum")
+    compare(work, Model(trips(), "log_duration", TAXI), "glum", "fixest")
+    compare("The same as a Gamma GLM", Model(trips(), "duration", TAXI, "gamma"), "glum")
 
 
 def robust() -> None:
     data = trips().assign(cab=pd.Categorical(np.random.default_rng(0).integers(13_000, size=len(trips()))))
     kinds = {"HC1": {"cov": "HC1"}, "38 clusters": {"cluster": "pu_loc"}, "13,000 clusters": {"cluster": "cab"}}
     for label, errors in kinds.items():
-        compare(f"Taxi model, {label}", Model(data, "log_duration", TAXI, errors=errors), 4, "fixest")
+        compare(f"Taxi model, {label}", Model(data, "log_duration", TAXI, errors=errors), "fixest")
 
 
 def taxi_on_h2o() -> None:
-    compare("Taxi model, against H2O", Model(trips(), "log_duration", TAXI), 20, "H2O")
+    compare("Taxi model, against H2O", Model(trips(), "log_duration", TAXI), "H2O")
 
 
 def simulated(n: int, numbers: int, **levels: int) -> pd.DataFrame:
@@ -84,16 +84,14 @@ def simulated(n: int, numbers: int, **levels: int) -> pd.DataFrame:
 
 def categories() -> None:
     both, data = ("glum", "fixest"), simulated(10**6, 2, g=2000)
-    compare("1M rows, 2 numbers and a factor of 2,000 levels", Model(data, "y", ["x0", "x1", "g"]), 2, *both)
-    compare("The same, Poisson", Model(data, "count", ["x0", "x1", "g"], "poisson"), 2, *both)
+    compare("1M rows, 2 numbers and a factor of 2,000 levels", Model(data, "y", ["x0", "x1", "g"]), *both)
+    compare("The same, Poisson", Model(data, "count", ["x0", "x1", "g"], "poisson"), *both)
     data = simulated(10**6, 0, a=230, b=230, c=24)
-    compare(
-        "1M rows, factors of 230, 230 and 24 levels, Poisson", Model(data, "count", list("abc"), "poisson"), 2, *both
-    )
+    compare("1M rows, factors of 230, 230 and 24 levels, Poisson", Model(data, "count", list("abc"), "poisson"), *both)
     data = simulated(10**6, 0, a=10, b=10, c=10)
     data["cell"] = pd.Categorical(data.groupby(list("abc")).ngroup())
     model = Model(data, "count", ["cell"], "poisson", terms="a * b * c")
-    compare("1M rows, `a * b * c` of 10 levels each, Poisson; the peers get its cells", model, 2, *both)
+    compare("1M rows, `a * b * c` of 10 levels each, Poisson; the peers get its cells", model, *both)
 
 
 def numbers() -> None:
@@ -101,15 +99,25 @@ def numbers() -> None:
     for label, shared in (("independent", 0), ("strongly correlated", 10)):
         data = pd.DataFrame(rng.normal(size=(n, 25)) + shared * rng.normal(size=(n, 1)), columns=names)
         data["y"] = data.to_numpy() @ rng.normal(size=25) + rng.normal(size=n)
-        compare(f"1M rows, 25 {label} numbers", Model(data, "y", names), 4, "glum", "fixest")
+        compare(f"1M rows, 25 {label} numbers", Model(data, "y", names), "glum", "fixest")
     data = simulated(10**7, 1)
     basis = lm("y ~ bs(x0, df=6)", data).design_matrix(data).iloc[:, 1:].set_axis(list("abcdef"), axis=1)
     model = Model(data.join(basis), "y", list(basis), terms="bs(x0, df=6)")
-    compare("10M rows, `bs(x, df=6)`; the peers get its columns", model, 2, "glum", "fixest")
+    compare("10M rows, `bs(x, df=6)`; the peers get its columns", model, "glum", "fixest")
 
 
-def untuned() -> None:
-    """Shapes that were first timed when the fitter was finished."""
+def wide() -> None:
+    for a, b in ((1000, 500), (2000, 2000)):
+        model = Model(simulated(10**6, 1, a=a, b=b), "y", ["x0", "a", "b"])
+        in_r = peers.fixest(model) if shutil.which("Rscript") else None
+        row(f"1M rows, a number, factors of {a:,} and {b:,}", best(model.ours), {"glum": peers.glum(model)}, in_r)
+        slope = best(lambda: lm(model.formula, model.data).contrast({"x0": 1}))  # noqa: B023
+        row("The same, with only the number's standard error, as fixest gives", slope, {}, in_r)
+    model = Model(simulated(10**6, 1, a=1000, b=500), "y", ["x0", "a", "b"], errors={"cluster": "a"})
+    compare("Factors of 1,000 and 500, clustered by the first", model, "fixest")
+
+
+def shapes() -> None:
     for work, data, response, family in (
         ("3M rows, 8 numbers, factors of 40 and 7, logistic", simulated(3 * 10**6, 8, a=40, b=7), "yes", "binomial"),
         ("500,000 rows, 3 numbers, factors of 4,000 and 30", simulated(500_000, 3, a=4000, b=30), "y", "gaussian"),
@@ -119,9 +127,30 @@ def untuned() -> None:
             "y",
             "gaussian",
         ),
-        ("1M rows, a number, factors of 1,000 and 500", simulated(10**6, 1, a=1000, b=500), "y", "gaussian"),
+        ("200,000 rows, 120 numbers, Poisson", simulated(200_000, 120), "count", "poisson"),
     ):
-        compare(work, Model(data, response, list(data)[:-3], family), 2, "glum", "fixest")
+        compare(work, Model(data, response, list(data)[:-3], family), "glum", "fixest")
+
+
+def untuned() -> None:
+    """Shapes that played no part in tuning the fitter."""
+    for work, data, response, family in (
+        (
+            "2M rows, 2 numbers, factors of 700, 300 and 100",
+            simulated(2 * 10**6, 2, a=700, b=300, c=100),
+            "y",
+            "gaussian",
+        ),
+        (
+            "600,000 rows, 4 numbers, factors of 900 and 150, Poisson",
+            simulated(600_000, 4, a=900, b=150),
+            "count",
+            "poisson",
+        ),
+        ("400,000 rows, 40 numbers, a factor of 50, logistic", simulated(400_000, 40, a=50), "yes", "binomial"),
+        ("50,000 rows, 300 numbers", simulated(50_000, 300), "y", "gaussian"),
+    ):
+        compare(work, Model(data, response, list(data)[:-3], family), "glum", "fixest")
 
 
 def bootstrap() -> None:
@@ -143,7 +172,7 @@ def bootstrap() -> None:
         peer = partial(slopes, lambda rows: theirs(formula, rows).fit().params)  # noqa: B023
         np.testing.assert_allclose(mine(), peer(), atol=peers.AGREEMENT)
         work = f"Bootstrap, 1,000 fits of 100 rows, `{formula}`" + ", Poisson" * (ours is not lm)
-        row(work, best(mine), {"statsmodels": best(peer)}, 3)
+        row(work, best(mine), {"statsmodels": best(peer)})
 
 
 def small_files() -> None:
@@ -152,26 +181,21 @@ def small_files() -> None:
         for i in range(2000):
             data[500 * i : 500 * (i + 1)].to_parquet(Path(folder) / f"{i}.parquet")
         loaded = best(lambda: lm(formula, pd.read_parquet(folder, columns=["y", "x0", "g"])))
-        row(
-            "2,000 Parquet files of 500 rows",
-            best(lambda: lm(formula, folder)),
-            {"`read_parquet`, then `lm`": loaded},
-            1,
-        )
+        row("2,000 Parquet files of 500 rows", best(lambda: lm(formula, folder)), {"`read_parquet`, then `lm`": loaded})
 
 
 def small() -> None:
     diamonds = datasets.diamonds().assign(log_price=lambda d: np.log(d.price), log_carat=lambda d: np.log(d.carat))
     grades, both = ["log_carat", "color", "cut", "clarity"], ("glum", "statsmodels")
-    compare("Diamonds, log-log", Model(diamonds, "log_price", grades), 2, *both)
-    compare("Diamonds, Gamma", Model(diamonds, "price", grades, "gamma"), 2, *both)
+    compare("Diamonds, log-log", Model(diamonds, "log_price", grades), *both)
+    compare("Diamonds, Gamma", Model(diamonds, "price", grades, "gamma"), *both)
     real = datasets.downloaded("car")
     cars, name = (datasets.car(), "dataCar") if real else (datasets.simulate_car(), "Simulated dataCar")
     risks = ["veh_value", "veh_body", "veh_age", "gender", "area", "agecat"]
-    compare(f"{name}, Poisson", Model(cars, "numclaims", risks, "poisson"), 2, *both)
-    compare(f"{name}, logistic", Model(cars, "clm", risks, "binomial"), 2, *both)
+    compare(f"{name}, Poisson", Model(cars, "numclaims", risks, "poisson"), *both)
+    compare(f"{name}, logistic", Model(cars, "clm", risks, "binomial"), *both)
     weather = ["AGST", "HarvestRain", "WinterRain", "Age"]
-    compare("Wine, 25 rows", Model(datasets.wine(), "Price", weather), 1, "statsmodels")
+    compare("Wine, 25 rows", Model(datasets.wine(), "Price", weather), "statsmodels")
 
 
 def flights(path: str) -> None:
@@ -180,13 +204,13 @@ def flights(path: str) -> None:
     table = table[table.groupby("origin").late.transform("nunique") == 2]  # else an airport's log-odds are infinite
     table = table.astype({"origin": "category", "hour": "category"})
     covariates = ["distance", "origin", "hour"]
-    compare(f"{len(table):,} real flights, delay", Model(table, "delay", covariates), 2, "glum")
-    compare("The same, late or not, logistic", Model(table, "late", covariates, "binomial"), 2, "glum")
+    compare(f"{len(table):,} real flights, delay", Model(table, "delay", covariates), "glum")
+    compare("The same, late or not, logistic", Model(table, "late", covariates, "binomial"), "glum")
 
 
 def billion() -> None:
-    print("\n| Rows (one month, read again and again) | Fit | One bare Polars scan | Fit / scan | Peak memory |")
-    print("|---|---|---|---|---|")
+    print("\n| Rows | Fit | One bare Polars scan | Fit / scan | Peak memory | The scan's |")
+    print("|---|---|---|---|---|---|")
     for months in (1, 7, 116):
         command = [sys.executable, str(Path(__file__).with_name("billion.py"))]
         scan, fit = (
@@ -199,7 +223,7 @@ def billion() -> None:
         ratio = fit["seconds"] / scan["seconds"]
         print(
             f"| {fit['rows']:,} | {show(fit['seconds'])} | {show(scan['seconds'])} | {ratio:.1f} |",
-            f"{fit['gib']:.2f} GiB |",
+            f"{fit['gib']:.2f} GiB | {scan['gib']:.2f} GiB |",
         )
 
 
@@ -231,14 +255,15 @@ def interfaces() -> None:
 
 def main() -> None:
     parts = {"taxi": taxi_models, "h2o": taxi_on_h2o}
-    parts |= {part.__name__: part for part in (robust, categories, numbers, untuned, small, bootstrap, small_files)}
+    for part in (robust, categories, wide, numbers, shapes, untuned, small, bootstrap, small_files):
+        parts[part.__name__] = part
     tables = {"billion": billion, "interfaces": interfaces}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts | tables)}; by default all")
     parser.add_argument("--flights", help="data/flights-3m.parquet from the npm package vega-datasets")
     arguments = parser.parse_args()
     chosen = arguments.parts or list(parts | tables)
-    print("| Work | course_lib | Peers | Times as fast (aim) | fixest | Times as fast |\n|---|---|---|---|---|---|")
+    print("| Work | course_lib | Peers | Times as fast | fixest | Times as fast |\n|---|---|---|---|---|---|")
     for name in chosen:
         if name not in tables:
             parts[name]()

@@ -17,8 +17,10 @@ fit <- function(tolerance) {
 }
 expected <- read("expected")
 for (tolerance in 10^-(4:11)) {
-  error <- max(abs(fitted(fit(tolerance))[seq(1, nrow(d), job$stride)] - expected)) / mean(abs(expected))
+  times <- system.time(found <- fit(tolerance))[["elapsed"]]
+  error <- max(abs(fitted(found)[seq(1, nrow(d), job$stride)] - expected)) / mean(abs(expected))
   if (error < job$agreement) break
 }
 stopifnot(error < job$agreement)
-cat(min(replicate(3, system.time(fit(tolerance))[["elapsed"]])))
+while (length(times) < 4 && sum(times) < 8) times <- c(times, system.time(fit(tolerance))[["elapsed"]])
+cat(min(times))

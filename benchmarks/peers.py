@@ -8,7 +8,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -60,14 +60,17 @@ class Model:
         return np.abs(np.asarray(means) - self.expected).max() / np.abs(self.expected).mean()
 
 
-def best(work: Callable[[], Any], seconds: float = 2, least: int = 3) -> float:
-    """The shortest of as many runs as fit in `seconds`, and of at least `least` unless they take very long."""
-    times: list[float] = []
-    while (len(times) < least and sum(times) < 8) or sum(times) < seconds:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
+def best(work: Callable[[], Any], first: float | None = None) -> float:
+    """The shortest of as many runs as fit in 2 seconds, and of at least 3 unless they take 8, with a `first` one."""
+    times = [first] if first else []
+    while (len(times) < 3 and sum(times) < 8) or sum(times) < 2:
+        times.append(timed(work)[1])
     return min(times)
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
 
 
 def glum(model: Model) -> float:
@@ -84,8 +87,9 @@ def glum(model: Model) -> float:
         return regressor.fit(X, y, store_covariance_matrix=True)
 
     for tolerance in 10.0 ** -np.arange(4, 13):
-        if model.error(fit(tolerance).predict(model.probe[model.covariates])) < AGREEMENT:
-            return best(lambda: fit(tolerance))  # noqa: B023
+        regressor, seconds = timed(partial(fit, tolerance))
+        if model.error(regressor.predict(model.probe[model.covariates])) < AGREEMENT:
+            return best(partial(fit, tolerance), seconds)
     raise AssertionError(f"glum does not agree on {model.formula}")
 
 

@@ -11,7 +11,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -169,11 +169,12 @@ class Design:
     def dummies(self) -> tuple[Array, Array]:
         """The columns of X that are among the wide dummies of Z, and which those are, in Z's order."""
         starts, found = {keys: self._starts[keys][-1] for keys in self.wide}, {}
-        for j, column in enumerate(self.columns if self.wide else []):
-            keys, cell = tuple(sorted(column.by_level)), 0
-            if keys in starts and not column.product and all(type(code) is int for code in column.by_level.values()):
+        for j, (_, _, product, by_level) in enumerate(self.columns if self.wide else []):
+            keys = tuple(sorted(by_level))
+            cell: Any = 0
+            if keys in starts and not product and np.ndarray not in map(type, by_level.values()):
                 for key in keys:
-                    cell = cell * len(self.levels[key]) + column.by_level[key]
+                    cell = cell * len(self.levels[key]) + by_level[key]
                 found[starts[keys] + cell] = j
         return np.array([found[cell] for cell in sorted(found)], int), np.array(sorted(found), int)
 
@@ -248,8 +249,7 @@ class Design:
         """Encoded rows, a few at a time, each with its part of Z."""
         step = BLOCK_ROWS // (1 if self.count < 4 else 4 if self.count < 16 else 8)
         step = max(step, math.prod(map(self.size, self.bundles[-2:])))  # each block fills a cross-tab of its own
-        for start in range(0, rows.n, step):
-            part = rows[start : start + step] if rows.n > step else rows
+        for part in rows.split(step):
             values, numbers, row = self.formula.expand(part), np.empty((self.count, part.n)), 0
             for whitening in self.whitenings:
                 whitening.apply(values, numbers[row : (row := row + len(whitening.products))])

@@ -55,7 +55,9 @@ class DesignMatrix:
         self._guessed = self._held is None  # If its first rows show every level, a stream needs no survey beforehand.
         if self._held is not None:
             self._lay_out(reduce(Survey.__add__, in_threads(survey, self._held)))
-            self._held = list(in_threads(partial(_counted, self._design), self._held))
+            counted = in_threads(partial(_counted, self._design), self._held)
+            step = HELD_BLOCKS // (self._design.count or 1)  # rows of many numbers are worth sharing among threads
+            self._held = [part for rows in counted for part in rows.split(step)]
             return
         try:
             self._lay_out(source.head(source.needed(formula.columns), lambda chunk: survey(formula.evaluate(chunk))))

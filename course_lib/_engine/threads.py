@@ -15,6 +15,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 QUIET_SECONDS = 2
+MANY_COLUMNS = 1024
 THREADS = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
@@ -55,7 +56,7 @@ class _Blas:
 
     def all_threads_for(self, columns: int) -> AbstractContextManager:
         """While a fit factors a matrix that is large enough to repay the threads, it does not count."""
-        return self.one_thread(-1) if columns >= 1024 else nullcontext()
+        return self.one_thread(-1) if columns >= MANY_COLUMNS else nullcontext()
 
     def _count(self, more: int) -> None:
         with self._lock:

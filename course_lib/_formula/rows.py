@@ -56,6 +56,9 @@ class Rows:
         n = len(range(self.n)[which]) if isinstance(which, slice) else len(which)
         return Rows({key: x[..., which] for key, x in self.of.items()}, n)
 
+    def split(self, most: int) -> list["Rows"]:
+        return [self] if 0 < self.n <= most else [self[start : start + most] for start in range(0, self.n, most)]
+
 
 def raise_first(faults: Counter[str]) -> None:
     for complaint, count in faults.items():

@@ -14,6 +14,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from course_lib import datasets, glm, lm
+from course_lib._engine import threads
 from course_lib.fitting import irls
 from course_lib.fitting.results import FitWarning
 
@@ -548,8 +549,9 @@ def test_other_libraries_names_lead_to_ours(d, name, remedy):
         getattr(lm("y ~ x", d), name)
 
 
-def test_fits_from_several_threads_leave_blas_as_it_was(d):
+def test_fits_from_several_threads_leave_blas_as_it_was(d, monkeypatch):
+    monkeypatch.setattr(threads, "MANY_COLUMNS", 1)  # so that each lets go of its hold, and takes it again
     with threadpool_limits(2, user_api="blas"), ThreadPoolExecutor(4) as pool:
         before = threadpool_info()
-        list(pool.map(lambda _: glm("k ~ x + g", d, "poisson"), range(60)))
+        list(pool.map(lambda _: glm("k ~ x + g", d, "poisson"), range(24)))
         assert threadpool_info() == before

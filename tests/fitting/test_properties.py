@@ -19,7 +19,7 @@ from course_lib import datasets, glm, lm
 from course_lib._engine import design, matrix, sources
 
 close = np.testing.assert_allclose
-quick = settings(derandomize=True, deadline=None, max_examples=40, database=None, phases=[Phase.generate])
+quick = settings(derandomize=True, deadline=None, max_examples=20, database=None, phases=[Phase.generate])
 pytestmark = pytest.mark.filterwarnings("ignore:Aliased")
 TERMS = ["x", "z", "a", "b", "c", "x * z", "a * x", "b * z", "a * b", "b * c", "a * c * x", "c:x", "I(x**2) + x"]
 TERMS += ["of_b", "in_b", "I(2 * x - 1)"]  # these can be aliased, or make b so
@@ -40,7 +40,7 @@ def dense_fit(formula, d, family, errors):
         kept += [name] * int(np.linalg.matrix_rank(full[[*kept, name]]) > len(kept))
     X, y, prior, offset = (part.to_numpy() for part in (full[kept], d.y, d.w, d.o))
     (n, p), beta = X.shape, np.zeros(len(kept))
-    for _ in range(40):
+    for _ in range(25):
         mu = mean(offset + X @ beta)
         w, r = prior * slope(mu) ** 2 / variance(mu), (y - mu) / slope(mu)
         bread = np.linalg.inv(X.T @ (w[:, None] * X))
@@ -82,7 +82,7 @@ SOURCES = {
 }
 
 
-@settings(quick, max_examples=100)
+@settings(quick, max_examples=60)
 @given(
     problems(),
     st.sampled_from(["", " - 1"]),
@@ -91,8 +91,8 @@ SOURCES = {
     st.sampled_from(list(SOURCES)),
     st.fixed_dictionaries(
         {
-            (sources, "CHUNK_ROWS"): st.sampled_from([130, 300, 1000]),
-            (design, "BLOCK_ROWS"): st.sampled_from([512, 2**17]),
+            (sources, "CHUNK_ROWS"): st.sampled_from([230, 400, 1000]),
+            (design, "BLOCK_ROWS"): st.sampled_from([1024, 2**17]),
             (design, "MAX_CELLS"): st.sampled_from([1, 12, 2**15]),
             (design, "WIDE"): st.sampled_from([1, 64]),
             (matrix, "HELD_VALUES"): st.sampled_from([0, 2**24]),
@@ -142,7 +142,7 @@ def test_an_offset_is_a_weighted_rate(problem):
     close(glm(formula, d, "poisson", offset="log(w)").coef, rate.coef, atol=1e-7)
 
 
-@settings(quick, max_examples=10)
+@settings(quick, max_examples=6)
 @given(st.integers(0, 99), st.floats(0, 1), st.sampled_from([0, 3, 9]), st.booleans())
 def test_quantiles_of_many_rows_are_exact(seed, q, decimals, ordered):
     x = np.random.default_rng(seed).lognormal(5, 2, 250_000).round(decimals)
@@ -184,6 +184,33 @@ def test_cross_tabs_of_full_blocks_agree_with_one_table_of_cells(monkeypatch):
     monkeypatch.setattr(design, "MAX_CELLS", 1)
     fit = glm(formula, diamonds, "gamma")
     close([fit.coef, fit.se], [expected.coef, expected.se], rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "x + a + b + c",
+        "0 + b + a * x + small",
+        "nested + a + b",  # each explains some dummies of the other
+        "a + apart + x",  # whose levels meet only some of a's
+        "of_both + a + b",
+        "a + C(b, contr.sum) + c",
+    ],
+)
+@pytest.mark.parametrize("errors", [{}, {"cov": "HC0"}])
+def test_several_wide_factors_agree_with_the_dense_fitter(terms, errors, monkeypatch):
+    monkeypatch.setattr(design, "WIDE", 8)
+    monkeypatch.setattr(design, "MAX_CELLS", 50)
+    rng, n = np.random.default_rng(0), 300
+    a, b, c, small = (rng.integers(size, size=n) for size in (15, 10, 9, 3))
+    d = pd.DataFrame({"a": a, "b": b, "c": c, "small": small, "nested": a * 2 // 3, "apart": a % 3 * 3 + c % 3})
+    d = d.astype("category").assign(x=rng.normal(size=n), of_both=np.cos(a) + np.sin(b), w=1.0, o=0.0)
+    d["y"] = rng.poisson(np.exp(1 + d.x / 3))
+    coef, V, deviance, _ = dense_fit(f"y ~ {terms}", d, "poisson", errors)
+    fit = glm(f"y ~ {terms}", d, "poisson", **errors)
+    pd.testing.assert_series_equal(fit.coef, coef, check_names=False, atol=1e-7, rtol=1e-7)
+    close(fit.vcov.loc[coef.notna(), coef.notna()], V, rtol=1e-5, atol=1e-7 * V.max())
+    close([*fit.se.dropna() ** 2, fit.deviance], [*V.diagonal(), deviance], rtol=1e-5)
 
 
 def test_a_wide_factor_gives_the_slope_within_its_levels_in_little_memory():

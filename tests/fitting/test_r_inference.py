@@ -74,7 +74,7 @@ def test_agrees_when_a_category_is_treated_as_wide(case, monkeypatch):
 @pytest.mark.parametrize("kind", ["arrow", "polars", "lazy", "parquet", "dask"])
 @pytest.mark.parametrize("case", [R["cases"][1], R["cases"][7]], ids=name)
 def test_agrees_from_every_source(case, kind, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "CHUNK_ROWS", 32)
+    monkeypatch.setattr(sources, "CHUNK_ROWS", 48)
     monkeypatch.setattr(matrix, "HELD_VALUES", 0)
 
     def source(data):

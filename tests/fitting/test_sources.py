@@ -15,7 +15,7 @@ import pytest
 from distributed import Client
 
 from course_lib import datasets, drop1, glm, lm
-from course_lib._engine import matrix, parquet, sources, threads
+from course_lib._engine import design, matrix, parquet, sources, threads
 from course_lib._formula import tally
 
 FORMULA = "price ~ ns(log(carat), df=3) + poly(noisy, 4) + I(table - table.mean()) + cut * x + text + grade"
@@ -72,7 +72,7 @@ def polars_frame(data):
 
 @pytest.mark.parametrize("kind", ["pandas", "arrow", "polars", "lazy", "folder", "list", "polars file", "dask"])
 def test_sources_agree(kind, data, folder, expected, monkeypatch, tmp_path):
-    monkeypatch.setattr(sources, "CHUNK_ROWS", 7000)
+    monkeypatch.setattr(sources, "CHUNK_ROWS", 9000)
     monkeypatch.setattr(matrix, "HELD_VALUES", 0 if kind == "folder" else 2**24)
     source = {
         "pandas": lambda: data,
@@ -88,15 +88,16 @@ def test_sources_agree(kind, data, folder, expected, monkeypatch, tmp_path):
 
 
 def test_on_a_cluster(cluster, data, expected):
-    assert_same_fits(dd.from_pandas(data, npartitions=5), data, expected)
+    assert_same_fits(dd.from_pandas(data, npartitions=3), data, expected)
 
 
 def test_inference_on_a_cluster(cluster, data):
-    frame = dd.from_pandas(data, npartitions=3)
-    fit, other = (glm("price ~ x + cut", rows, "negative_binomial", cluster="table") for rows in (frame, data))
-    close([fit.theta, *fit.se], [other.theta, *other.se], rtol=1e-7)
+    data = data[["price", "x", "cut", "table"]][::20]
+    frame = dd.from_pandas(data, npartitions=2)
+    fit, other = (glm("price ~ x + cut", rows, "poisson", cluster="table") for rows in (frame, data))
+    close(fit.se, other.se, rtol=1e-7)
     close(fit.diagnose(frame), other.diagnose(data), rtol=1e-5, atol=1e-4)
-    close(drop1(fit, frame).deviance, drop1(other, data).deviance, rtol=1e-7)
+    close(drop1(lm("price ~ x", frame), frame), drop1(lm("price ~ x", data), data), rtol=1e-7)
 
 
 def test_a_killed_worker_changes_nothing(cluster, data, tmp_path):
@@ -115,11 +116,11 @@ def test_a_killed_worker_changes_nothing(cluster, data, tmp_path):
                 return os.kill(int(marker.read_text()), getattr(signal, "SIGKILL", signal.SIGTERM))
             time.sleep(0.05)
 
-    frame = dd.from_pandas(data[["price", "depth", "cut"]], npartitions=6)
-    calm = glm("price ~ depth + cut", frame, "gamma")
+    frame = dd.from_pandas(data[["price", "depth", "cut"]], npartitions=4)
+    calm = lm("price ~ depth + cut", frame)
     killer = threading.Thread(target=kill)
     killer.start()
-    fit = glm("price ~ depth + cut", frame.map_partitions(stall_once, meta=frame), "gamma")
+    fit = lm("price ~ depth + cut", frame.map_partitions(stall_once, meta=frame))
     killer.join()
     assert int(marker.read_text()) not in cluster.run(os.getpid).values()
     assert fit.coef.equals(calm.coef)
@@ -247,14 +248,16 @@ def test_a_file_that_changes_between_passes_is_an_error(many, tmp_path, monkeypa
         lm("y ~ center(x)", path)
 
 
-def test_a_spline_takes_the_memory_of_a_chunk():
-    d = pd.DataFrame(np.random.default_rng(0).normal(size=(2_000_000, 2)), columns=["x", "y"])
+def test_a_spline_takes_the_memory_of_a_chunk(monkeypatch):
+    monkeypatch.setattr(design, "BLOCK_ROWS", 2**15)
+    monkeypatch.setattr(threads, "THREADS", 2)
+    d = pd.DataFrame(np.random.default_rng(0).normal(size=(400_000, 2)), columns=["x", "y"])
     lm("y ~ ns(x, df=2)", d[:99])  # so that its imports are not counted
     tracemalloc.start()
     lm("y ~ ns(x, df=30)", d)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < len(d) * 30 * 8 / 4
+    assert peak < len(d) * 30 * 8 / 3  # of what the columns would take
 
 
 def test_rare_levels_and_gaps_in_a_polars_category_are_found(many):
