@@ -66,13 +66,30 @@ def _ranked(codes: Array, labels: Any) -> tuple[Array, pd.Index]:
     while True:
         rank, levels = pd.factorize(pd.Index([labels[code] for code in used.tolist()]), sort=True)
         table = np.full(int(used.max(initial=0)) + 1, -1, np.min_scalar_type(-2 - len(used)))
-        table[used], ranks = rank, np.empty(len(codes), table.dtype)
-        for i in range(0, len(codes), 2**16):  # take widens its indices, which is quick while they fit in the cache
-            part, out = codes[i : i + 2**16], ranks[i : i + 2**16]
-            table.take(part, mode="wrap", out=out) if part.max() < len(table) else out.fill(-1)
+        table[used] = rank
+        ranks = _looked_up(table, codes)
         if ranks.min(initial=0) == 0:
             return ranks, levels
         used = np.union1d(used, pd.unique(codes[ranks < 0]))  # those that the first look missed
+
+
+def _looked_up(table: Array, codes: Array) -> Array:
+    """table[codes], or -1 around any code that lies beyond the table.
+
+    `take` widens its indices, which is quick while they fit in the cache. Codes of one byte are taken two at a time.
+    """
+    small = len(table) <= 256 and table.itemsize == 1
+    pairs = np.stack(np.meshgrid(*[np.resize(table, 256)] * 2), axis=-1).view(np.uint16) if small else table
+    found = np.empty(len(codes), table.dtype)
+    for i in range(0, len(codes), 2**16):
+        part, out = codes[i : i + 2**16], found[i : i + 2**16]
+        if part.max() >= len(table):
+            out.fill(-1)
+        elif small and len(part) % 2 == 0:
+            pairs.take(part.astype(np.uint8).view(np.uint16), mode="wrap", out=out.view(np.uint16))
+        else:
+            table.take(part, mode="wrap", out=out)
+    return found
 
 
 def _category(codes: Array, levels: pd.Index) -> pd.Series:

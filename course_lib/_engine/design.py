@@ -84,7 +84,7 @@ class Whitening:
         for row, product, centre in zip(centred, self.products, self.centre, strict=True):
             np.subtract(multiply(product, values), centre, out=row)
         if self.R is not None:
-            np.matmul(self._inverse, centred, out=out)
+            np.dot(self._inverse, centred, out=out)
 
     @cached_property
     def _inverse(self) -> Array:
