@@ -159,7 +159,9 @@ class Design:
                 for keys, products in self._groups.items()
                 if column.by_level.keys() <= set(keys) and column.product in ((), *products)
             )
-            by_cell = reduce(np.multiply.outer, [column.at_levels(k, len(self.levels[k])) for k in keys], np.ones(1))
+            by_cell = reduce(
+                np.multiply.outer, [column.at_levels(k, len(self.levels[k])) for k in keys] or [np.ones(1)]
+            )
             numbers = coordinates[products][column.product] if column.product else np.ones(1)
             *starts, constant = self._starts[keys]
             for start, number in zip([constant, *starts], numbers, strict=False):

@@ -14,7 +14,7 @@ from course_lib._engine.threads import BLAS
 from course_lib._formula.rows import Array
 
 
-@dataclass(frozen=True)
+@dataclass
 class Diagonal:
     """A diagonal matrix, with the methods of a `Gram`."""
 
@@ -55,7 +55,7 @@ class Diagonal:
         return 1 / self.d
 
 
-@dataclass(frozen=True)
+@dataclass
 class Gram:
     """The symmetric matrix [[K, B], [B', inner]]. With L L' for it, `forward` solves with L, and `back` with L'."""
 
@@ -143,7 +143,7 @@ class Gram:
         return Inverse(self, 1.0)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Inverse:
     """A multiple of a `Gram`'s inverse. Its entries are many, so only those that are asked for are computed."""
 

@@ -30,7 +30,7 @@ def times(w: Any, block: Block, *numbers: int) -> Any:
     """w times these numbers of the block, without multiplying by the constant 1."""
     for number in numbers:
         if number != ONE:
-            w = block.numbers[number] if np.ndim(w) == 0 and w == 1 else w * block.numbers[number]
+            w = block.numbers[number] if not isinstance(w, Array) and w == 1 else w * block.numbers[number]
     return w
 
 
@@ -91,10 +91,10 @@ class Products:
             if (s, t) not in block.adders:
                 size = self.sizes[s] * (self.sizes[t] if s != t else 1)
                 block.adders[s, t] = by_cell(self._crossed(block, s, t), size, n)
-            return block.adders[s, t](values) if np.ndim(values) else values * block.adders[s, t](_ones(n)[0])
+            return block.adders[s, t](values) if isinstance(values, Array) else values * block.adders[s, t](_ones(n)[0])
 
         if w is not None:
-            weighted = plain if np.ndim(w) == 0 and w == 1 else plain * w
+            weighted = plain if not isinstance(w, Array) and w == 1 else plain * w
             sums["plain"] = np.dot(weighted, plain.T)
             for s, t, a, b in self.keys:
                 values = weighted[b] if a == ONE and 0 <= b < self.plain else times(w, block, a, b)
@@ -142,7 +142,7 @@ class Products:
 
     def linear(self, gamma: Array) -> Callable[[Block], Array]:
         """The function that gives Z @ gamma, from a coefficient for each cell of a bundle and each number."""
-        slopes, tables = gamma[: self.plain], dict[tuple[int, int], Array]()
+        slopes, tables = gamma[: self.plain], Sums()
         for piece in self.design.pieces:
             add(tables, {(piece.bundle, piece.number): gamma[piece.columns]})
 
@@ -156,7 +156,7 @@ class Products:
 
     def quadratic(self, V: Array) -> Callable[[Block], Array]:
         """The function that gives z'Vz for each row z."""
-        corner, tables = V[: self.plain, : self.plain].copy(), dict[tuple, Array]()
+        corner, tables = V[: self.plain, : self.plain].copy(), Sums()
         for key, rows, columns, count in self.entries:
             add(tables, {key: count * V[rows, columns].ravel()})
 

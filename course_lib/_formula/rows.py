@@ -48,7 +48,7 @@ class Rows:
 
     def sum(self, x: Any) -> float:
         """The sum over the rows of their weights times x."""
-        if np.ndim(x) == 0:
+        if not (isinstance(x, Array) and x.ndim):
             return x * (self.of["weights"].sum() if "weights" in self.of else self.n)
         return self.of["weights"] @ x if "weights" in self.of else x.sum()
 

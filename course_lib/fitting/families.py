@@ -120,7 +120,6 @@ class Family(Portable):
     log_likelihood: Callable | None = None
 
     # The rest are refinements, which a family of your own can do without.
-    start: Callable = lambda y, weights: y  # the first guess at each row's mean
     weights_are_counts: bool = True  # whether, in the likelihood, a row of weight 2 counts as two identical rows
     theta: float | None = None  # a parameter of the variance function, which the fit estimates...
     with_theta: Callable[[float], "Family"] | None = None  # ...by trying other values
@@ -193,7 +192,6 @@ BINOMIAL = Family(
     links=("logit", "probit", "cloglog", "log", "identity"),
     has_dispersion=False,
     log_likelihood=_binomial_log_likelihood,
-    start=lambda y, weights: (weights * y + 0.5) / (weights + 1),
 )
 POISSON = Family(
     "poisson",
@@ -203,7 +201,6 @@ POISSON = Family(
     links=("log", "identity", "inverse"),
     has_dispersion=False,
     log_likelihood=_poisson_log_likelihood,
-    start=lambda y, weights: y + 0.1,
 )
 GAMMA = Family(
     "gamma",
@@ -236,7 +233,6 @@ def tweedie(power: float) -> Family:
         variance=lambda mu: mu**power,
         deviance=lambda y, mu: 2 * (y**b / (a * b) - mu**a * (y / a - mu / b)),
         response="zero or positive" if power < 2 else "positive",
-        start=lambda y, weights: y + 0.1 * (y == 0),
     )
 
 

@@ -20,17 +20,16 @@ def first_guess(X: DesignMatrix, family: Family, link: Link) -> tuple[Array, Saf
     """A beta, the safeguards that suit these data, and the baseline's intercept, which this pass finds on its way."""
     (low, high), sample = family.bounds, X.sample
 
-    def usable(mu: Any) -> Array:  # a zero, say, has no logarithm
-        return (low < mu) & (mu < high) & np.isfinite(link.eta(mu))
+    def usable(mu: Any, eta: Any) -> Array:  # a zero, say, has no logarithm
+        return (low < mu) & (mu < high) & np.isfinite(eta)
 
     mean = sample.sum(sample.y) / sample.sum(1.0)
-    mean = mean if usable(mean) else np.float64(0.5)  # as when every count is zero
-    intercept = link.eta(mean) - np.mean(sample.offset)  # gives every row about that mean
+    mean = mean if usable(mean, link.eta(mean)) else np.float64(0.5)  # as when every count is zero
+    intercept = link.eta(mean) - sample.sum(sample.offset) / sample.sum(1.0)  # gives every row about that mean
 
     def equations(rows: Rows) -> tuple:
-        mu = family.start(rows.y, rows.weights)  # y itself, or nearly
-        if not (family.allows_means(mu) and np.isfinite(eta := link.eta(mu)).all()):
-            eta = link.eta(np.where(usable(mu), mu, mean))
+        eta = link.eta(rows.y)
+        eta = np.where(usable(rows.y, eta), eta, link.eta(min(mean, 0.5)))
         mu, w, r = working(family, link, rows, eta)
         z = eta + r - rows.offset
         sums = {"deviance scale": rows.sum(mu**2 / family.variance(mu)), "weight": rows.sum(1.0)}
@@ -58,4 +57,4 @@ def baseline_equations(family: Family, link: Link, rows: Rows, intercept: float)
     It could have a loop of its own. But each pass over large data is slow, and one step is nearly always enough.
     """
     _, w, r = working(family, link, rows, np.float64(intercept) + rows.offset)
-    return {"null gram": w.sum() if np.ndim(w) else w * rows.n, "null score": (w * r).sum()}
+    return {"null gram": w.sum() if isinstance(w, Array) else w * rows.n, "null score": (w * r).sum()}

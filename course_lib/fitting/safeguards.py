@@ -52,4 +52,5 @@ def curvature(family: Family, link: Link, rows: Rows, eta: Array, mu: Array, w: 
     """
     h, slope = 1e-6, link.slope(eta, mu)
     nearer = mu + slope * (nudge := h * r)
-    return w / h - (1 - h) / h * rows.weights * slope * link.slope(eta + nudge, nearer) / family.variance(nearer)
+    after = rows.weights * (1 - h) / h * slope * link.slope(eta + nudge, nearer) / family.variance(nearer)
+    return w * (1 / h + h) - after  # h w more than the curvature, so that where that is 0 the step is still finite
