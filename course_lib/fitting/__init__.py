@@ -38,6 +38,7 @@ Each such call is one *pass* over the data. The function returns None for w or w
 =================================  ==============================================================================
 `X.sums(function)`                 Before there is a beta: `function` gets only the rows
 `X.sums(function, beta, V)`        `function` also gets x'Vx for each row x of X
+`X.squares_by_cluster(f, beta)`    S'S, where S has a row for each cluster: X' f(rows, eta) over its rows
 `X.n`, `X.sample`                  The number of rows, and a few thousand of them, spread over the data
 `X.ones`                           The beta for which X @ beta is all ones
 `rows.weights`, `rows.offset`      1 and 0, unless the user gave them

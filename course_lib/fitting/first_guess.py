@@ -25,7 +25,7 @@ def first_guess(X: DesignMatrix, family: Family, link: Link) -> tuple[Array, Saf
 
     mean = sample.sum(sample.y) / sample.sum(1.0)
     mean = mean if usable(mean, link.eta(mean)) else np.float64(0.5)  # as when every count is zero
-    intercept = link.eta(mean) - sample.sum(sample.offset) / sample.sum(1.0)  # gives every row about that mean
+    intercept = link.eta(mean) - np.mean(sample.offset)  # gives every row about that mean
 
     def equations(rows: Rows) -> tuple:
         eta = link.eta(rows.y)

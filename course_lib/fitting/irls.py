@@ -69,13 +69,14 @@ def _move(
     X: DesignMatrix, family: Family, link: Link, guards: Safeguards, beta: Array, step: Array, deviance: float
 ) -> Guess | None:
     """The guess at beta + step. Far from the minimum a step can overshoot, so it is halved while the deviance rises."""
+    barrier = guards.barrier
 
     def equations(rows: Rows, eta: Array, newton: bool = not family.is_natural(link)) -> tuple:
         mu, w, r = working(family, link, rows, eta)
         deviance = rows.sum(family.deviance(rows.y, mu)) if family.allows_means(mu) else np.inf
         # The loop ends where X'Wr = 0. So other weights in X'WX alone change the steps, but not where they lead.
         steering = curvature(family, link, rows, eta, mu, w, r) if newton else w
-        return guards.barrier.added(rows, eta, steering, w * r, deviance)
+        return barrier.added(rows, eta, steering, w * r, deviance)
 
     for _ in range(MAX_HALVINGS):
         gram, score, sums = X.sums(equations, beta + step)
