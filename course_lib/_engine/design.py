@@ -52,7 +52,7 @@ class Whitening:
     R: Array | None
 
     @classmethod
-    def learn(cls, products: tuple[Product, ...], sample: dict[Key, Array]) -> "Whitening":
+    def learn(cls, products: tuple[Product, ...], sample: dict[Key, Array], n: float) -> "Whitening":
         U = np.array([multiply(product, sample) for product in products])
         w = sample.get("weights")
         w = w / w.sum() if w is not None and w.any() else np.full(U.shape[1], 1 / U.shape[1])
@@ -63,7 +63,8 @@ class Whitening:
         covariance = U @ U.T
         spread = np.maximum(np.sqrt(covariance.diagonal()), 1e-7 * np.abs(centre))
         spread[spread == 0] = 1
-        if _exceeds(covariance, 0.05 * spread**2):
+        # On many rows, to decorrelate costs as much as the sums. It is then left out if that loses at most 3 digits.
+        if _exceeds(covariance, (0.05 if n <= BLOCK_ROWS else 0.003) * spread**2):
             return cls(products, centre, None)
         return cls(products, centre, _root(U.T, spread))
 
@@ -122,7 +123,7 @@ class Design:
         groups = dict(sorted(groups.items(), key=lambda group: self.size(group[0])))
         self._groups = groups = groups or {(): ()}  # with no category at all, the constant is a group of one level
         sets = [products for products in dict.fromkeys([plain, *groups.values()]) if products]
-        self.whitenings = [Whitening.learn(products, sample) for products in sets]
+        self.whitenings = [Whitening.learn(products, sample, n) for products in sets]
         self.count = sum(map(len, sets))
         first_number = {products: sum(map(len, sets[:i])) for i, products in enumerate(sets)}
         self.plain = self.width = len(plain)  # these come first, among the numbers and among the columns of Z
