@@ -3,29 +3,17 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 
 from course_lib._engine.conversions import merged
-from course_lib._formula.formula import Formula, check_levels
+from course_lib._formula.formula import MAX_PARAMETERS, Formula
 from course_lib._formula.rows import Array, Key, Labels, Rows, raise_first
 
 SAMPLE_ROWS = 4096
 _JITTER = np.random.default_rng(0).random(SAMPLE_ROWS)  # an even stride could fall in step with the rows' own period
 _NUMBER = re.compile(r"\s*[-+−]?[$€£]?\s*(\d[\d,.' ]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?\s*")
-
-
-class Response(Protocol):
-    """What a family asks of the response."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def response(self) -> str: ...
-    @property
-    def bounds(self) -> tuple[float, float]: ...
-    def allows(self, y: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -44,7 +32,7 @@ class Survey:
     stride: int  # the sample holds one row in this many
 
     @classmethod
-    def of(cls, formula: Formula, response: Response, rows: Rows) -> "Survey":
+    def of(cls, formula: Formula, family: Any, rows: Rows) -> "Survey":
         faults, weighted = rows.faults.copy(), rows.n
         stride = _stride(rows.n)
         picks = slice(None) if stride == 1 else ((np.arange(k := rows.n // stride) + _JITTER[:k]) * stride).astype(int)
@@ -57,7 +45,7 @@ class Survey:
                 labels, codes = np.asarray(x.levels, object), x.codes[picks]
                 used[key], orders[key], sample[key] = set(labels[_occurs(x, codes)]), {tuple(labels)}, labels[codes]
                 text |= {key} if x.is_text else set()
-                check_levels(name, len(used[key]))
+                _check_levels(name, len(used[key]))
                 continue
             sample[key] = x[..., picks].copy()
             if key == "weights":
@@ -65,9 +53,9 @@ class Survey:
                 faults[complaint], weighted = (x < 0).sum(), int(np.count_nonzero(x))
             if key == "y":
                 faults[
-                    f"The {response.name} family needs a response that is {response.response}, and `{name}` is not in "
+                    f"The {family.name} family needs a response that is {family.response}, and `{name}` is not in "
                     "{rows}: choose another family, or filter those rows out."
-                ] = rows.n - int(np.count_nonzero(response.allows(x)))
+                ] = rows.n - int(np.count_nonzero(family.allows(x)))
         dropped = 0 if rows.kept is None else len(rows.kept) - rows.n
         return cls(formula, rows.n, dropped, weighted, +faults, used, orders, text, sample, stride)
 
@@ -78,7 +66,7 @@ class Survey:
             raise ValueError(f"`{name}` holds numbers in some chunks and labels in others: give it one type.")
         used = {key: a.used.get(key, set()) | b.used.get(key, set()) for key in a.used | b.used}
         for key, levels in used.items():
-            check_levels(a.formula.expressions[key].text, len(levels))
+            _check_levels(a.formula.expressions[key].text, len(levels))
         orders = {key: a.orders.get(key, set()) | b.orders.get(key, set()) for key in used}
         stride = _stride(a.n + b.n)
         sample = {
@@ -88,7 +76,7 @@ class Survey:
         counts = a.n + b.n, a.dropped + b.dropped, a.weighted + b.weighted
         return Survey(a.formula, *counts, a.faults + b.faults, used, orders, a.text | b.text, sample, stride)
 
-    def levels(self, response: Response, unused: bool = False) -> dict[Key, list]:
+    def levels(self, family: Any, unused: bool = False) -> dict[Key, list]:
         """The levels of each category, the reference first. Refuses data that the model cannot be fitted to."""
         raise_first(self.faults)
         if not self.n and self.dropped:
@@ -97,7 +85,7 @@ class Survey:
         if not self.weighted:
             raise ValueError(f"There are no rows to fit: {'every weight is zero' if self.n else 'the data is empty'}.")
         levels = {key: self._levels(key, unused) for key in self.used}
-        if "y" in levels and not (response.bounds == (0, 1) and len(levels["y"]) == 2):
+        if "y" in levels and not (family.bounds == (0, 1) and len(levels["y"]) == 2):
             raise ValueError(
                 f"The response `{self.formula.expressions['y'].text}` has {len(levels['y']):,} levels: it must be "
                 "numeric or, for the binomial family, have two levels."
@@ -147,3 +135,11 @@ def _are_numbers(labels: list, n: int) -> bool:
     numbers = [text for text in map(str, labels) if _NUMBER.fullmatch(text)]
     few = 40 if all(map(str.isdigit, numbers)) else 10
     return len(numbers) >= 0.8 * len(labels) and len(numbers) > min(few, n / 2)
+
+
+def _check_levels(name: str, count: int) -> None:
+    if count > MAX_PARAMETERS:
+        raise ValueError(
+            f"`{name}` has {count:,} levels or more, and a model can have at most {MAX_PARAMETERS:,} parameters: "
+            "leave it out, merge its rare levels or, if it holds numbers as text, convert it with pd.to_numeric."
+        )

@@ -48,13 +48,16 @@ class Rows:
 
     def sum(self, x: Any) -> float:
         """The sum over the rows of their weights times x."""
-        if np.ndim(x) == 0:
+        if not (isinstance(x, Array) and x.ndim):
             return x * (self.of["weights"].sum() if "weights" in self.of else self.n)
         return self.of["weights"] @ x if "weights" in self.of else x.sum()
 
     def __getitem__(self, which: slice | Array) -> "Rows":
         n = len(range(self.n)[which]) if isinstance(which, slice) else len(which)
         return Rows({key: x[..., which] for key, x in self.of.items()}, n)
+
+    def split(self, most: int) -> list["Rows"]:
+        return [self] if 0 < self.n <= most else [self[start : start + most] for start in range(0, self.n, most)]
 
 
 def raise_first(faults: Counter[str]) -> None:

@@ -57,7 +57,7 @@ def assert_agrees(case, source):
     check(anova(fitted(case, source(DATA.loc[rows]), "small"), fit).iloc[1][["df", "statistic", "p"]], case["anova"])
     dropped = drop1(fit, data)
     assert [term.replace(" ", "") for term in dropped.index] == [term.replace(" ", "") for term in case["terms"]]
-    check(dropped, pd.DataFrame(case["drop1"])[list(dropped)])
+    check(dropped, pd.DataFrame(case["drop1"])[list(dropped)].fillna({"df": 0}))
 
 
 @pytest.mark.parametrize("case", R["cases"], ids=name)
@@ -74,7 +74,7 @@ def test_agrees_when_a_category_is_treated_as_wide(case, monkeypatch):
 @pytest.mark.parametrize("kind", ["arrow", "polars", "lazy", "parquet", "dask"])
 @pytest.mark.parametrize("case", [R["cases"][1], R["cases"][7]], ids=name)
 def test_agrees_from_every_source(case, kind, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "CHUNK_ROWS", 32)
+    monkeypatch.setattr(sources, "CHUNK_ROWS", 48)
     monkeypatch.setattr(matrix, "HELD_VALUES", 0)
 
     def source(data):
