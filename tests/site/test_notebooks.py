@@ -20,6 +20,11 @@ from course_tools.site.pages import read_contents
 from course_tools.site.results import obstacle
 
 RUNNABLE = [page for page in notebooks.exported_pages(read_contents(Path(__file__).parents[2]).pages) if page.has_code]
+WITHOUT = """
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in {} else find(name, *rest)
+"""
 export_notebooks = cache(notebooks.export_notebooks)
 
 
@@ -42,7 +47,7 @@ def test_the_notebook_runs_under_nbval_with_only_the_packages_that_it_asks_for(s
     nbformat.write(notebook, tmp_path / page.notebook_name)
     asked = re.findall(r"'(\w+)'", next(cell.source for cell in notebook.cells if cell.id == "start").splitlines()[-1])
     absent = set(starting.LATER) - {each for module in asked for each in [module, *starting.LATER[module]]}
-    (tmp_path / "sitecustomize.py").write_text(f"import sys\nsys.modules |= dict.fromkeys({absent})", encoding="utf-8")
+    (tmp_path / "sitecustomize.py").write_text(WITHOUT.format(absent), encoding="utf-8")
     plugins = {"PYTHONPATH": str(tmp_path), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-m", "pytest", "-qx", "-p", "nbval.plugin", "--nbval-lax", "--nbval-current-env"]
     run = subprocess.run(command, cwd=tmp_path, env=os.environ | plugins, capture_output=True, encoding="utf-8")
