@@ -7,6 +7,7 @@ same code serves ten thousand trips and a billion.
 import glob
 import os
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import TypeAlias
 
@@ -104,26 +105,21 @@ def scan(trips: Trips) -> pl.LazyFrame:
         _check_columns("The table", trips.collect_schema())
         return trips.lazy().select(COLUMNS.names()).cast(COLUMNS)
     files = _files(trips)
-    for file in set(files):
-        _check_file(file)
-    return pl.scan_parquet(
-        files,
-        glob=False,
-        schema=COLUMNS,
-        extra_columns="ignore",
-        cast_options=pl.ScanCastOptions(
-            integer_cast="upcast", float_cast="upcast", datetime_cast=["upcast", "downcast"]
-        ),
+    schemas = {file: _schema(file) for file in set(files)}
+    alike = [(schema, list(run)) for schema, run in groupby(files, schemas.get)]
+    return pl.concat(
+        pl.scan_parquet(run, glob=False, schema=schema, extra_columns="ignore").cast(COLUMNS) for schema, run in alike
     )
 
 
-def _check_file(file: Path) -> None:
-    """Raise a ValueError that names the file, unless it is Parquet and has the `COLUMNS`."""
+def _schema(file: Path) -> dict[str, pl.DataType]:
+    """The file's own types of the `COLUMNS`, or a ValueError that names it."""
     try:
         schema = pl.scan_parquet(file, glob=False).collect_schema()
     except (pl.exceptions.PolarsError, OSError) as error:
         raise ValueError(f"{file.name} is cut short or is not a Parquet file: download it again.") from error
     _check_columns(file.name, schema)
+    return {column: schema[column] for column in COLUMNS}
 
 
 def _check_columns(name: str, schema: pl.Schema) -> None:
