@@ -105,7 +105,7 @@ def for_site(drawn: Drawn) -> NotebookNode:
 
 def for_notebook(drawn: Drawn) -> list[NotebookNode]:
     opening = (
-        "Run the folded cell below. Then type your answer between the quotes in a problem's cell, and run that. "
+        "Run the cell below. Then type your answer between the quotes in a problem's cell, and run that. "
         "A number may have a decimal point or a comma. Change `variant` to get another question of the same kind."
     )
     loader = f'from course_lib.problems.practice import Problems\n\nproblem_set = Problems("{drawn["packed"]}")'
