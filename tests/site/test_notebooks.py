@@ -23,7 +23,7 @@ RUNNABLE = [page for page in notebooks.exported_pages(read_contents(Path(__file_
 WITHOUT = """
 from importlib.machinery import PathFinder
 find = PathFinder.find_spec
-PathFinder.find_spec = lambda name, *rest: None if name in {} else find(name, *rest)
+PathFinder.find_spec = classmethod(lambda _, name, *rest: None if name in {} else find(name, *rest))
 """
 export_notebooks = cache(notebooks.export_notebooks)
 
