@@ -20,6 +20,8 @@ _INTERVAL = 0.1
 _IDLE = 0.015
 # For code that is neither busy nor idle.
 _WALL_CLOCK_FACTOR = 10
+# Only Linux tells waiting for a busy machine from sleeping, and elsewhere a new process starts slowly.
+_ALLOWANCE = 1 if sys.platform == "linux" else 3
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ class Watch:
             self._slept += self._cpu - self._cpu_at_second <= _IDLE and not _wants_to_run(processes)
             self._second, self._cpu_at_second = clock, self._cpu
         patience = _WALL_CLOCK_FACTOR * max(limits.cell_seconds, 30)
-        if self.seconds > limits.cell_seconds or clock - self._started > patience:
+        if self.seconds > _ALLOWANCE * limits.cell_seconds or clock - self._started > patience:
             raise Stopped(f"it ran for more than {limits.cell_seconds:g} seconds")
 
 
