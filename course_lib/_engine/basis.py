@@ -5,15 +5,15 @@ orthonormal basis, under the first weights, of what those dummies leave of the o
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack, qr_delete
 
 from course_lib._engine.design import Design
-from course_lib._engine.gram import Diagonal, Gram, Inverse, pivoted_root
+from course_lib._engine.gram import Diagonal, Gram, pivoted_root
+from course_lib._engine.inverse import Inverse
 from course_lib._formula.rows import Array
-
-Covariance = Array | Inverse
 
 
 @dataclass(frozen=True)
@@ -32,20 +32,9 @@ class Map:
     def transposed(self, v: Array) -> Array:
         return np.concatenate([self.dense.T @ v, v[self.index]])
 
-    def covariance(self, V: Covariance) -> Array:
+    def covariance(self, V: Inverse) -> Array:
         """This times V times its transpose."""
-        return self @ (V @ self.transposed(np.eye(len(self.dense))) if isinstance(V, Inverse) else (self @ V).T)
-
-    def variances(self, V: Covariance) -> Array:
-        """The diagonal of that."""
-        if isinstance(V, Inverse):
-            out = np.sum((self @ np.concatenate(V.gram.factor())) ** 2, axis=1)
-            out[self.index] += V.gram.inner.inverse_diagonal
-            return V.scale * out
-        k = self.dense.shape[1]
-        out = np.sum(self.dense * (self.dense @ V[:k, :k]), axis=1)
-        out[self.index] += 2 * np.sum(self.dense[self.index] * V[k:, :k], axis=1) + V.diagonal()[k:]
-        return np.maximum(out, 0)
+        return self @ (V @ self.transposed(np.eye(len(self.dense))))
 
 
 @dataclass(frozen=True)
@@ -58,7 +47,7 @@ class Basis:
     size: Array  # of each column of X
     unseen: Array  # a row of Z is like none of the fit's if its product with this is not zero
 
-    def gram(self, G: Gram, wide: Gram | Diagonal | None = None) -> Gram:
+    def gram(self, G: Any, wide: Any = None) -> Gram:
         """X'WX from Z'WZ, of which the `wide` dummies' block may be at hand."""
         GB, cells = G @ self.to_z.dense, self.to_z.index
         if wide is None:
@@ -81,7 +70,9 @@ def find_basis(design: Design, G: Gram) -> tuple[Basis, Gram]:
         if not len(doubtful := wide.dependent().tolist()):
             basis, doubtful = _basis(design, G, wide, dummies, cells)
             if basis and not doubtful:
-                return basis, basis.gram(G, wide)
+                gram = basis.gram(G, wide)
+                gram.B[:] = 0  # but for rounding, which is not worth solving for
+                return basis, gram
 
 
 def _basis(

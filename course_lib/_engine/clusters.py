@@ -37,7 +37,7 @@ class ByCluster:
         if len(labels) * design.width <= 4 * len(codes) * (design.plain + len(design.pieces)):
             scores = np.empty((len(labels), design.width))
             for first, width, places, values in pieces():
-                sums = by_cell(codes * width + places, len(labels) * width, len(codes))(values)
+                sums = by_cell(codes * width + places, len(labels) * width, len(codes), values)()
                 scores[:, first : first + width] = sums.reshape(-1, width)
             return cls([(labels, scores)])
         columns, values = zip(*((np.broadcast_to(j + at, len(v)), v) for j, _, at, v in pieces()), strict=True)
@@ -57,12 +57,12 @@ class ByCluster:
             return labels, members @ np.vstack(parts)
         return labels, members @ sparse.vstack(list(map(sparse.csr_array, parts)), format="csr")
 
-    def squares(self) -> tuple[Array, int]:
+    def squares(self) -> tuple[Any, int]:
         """The matrix's transpose times itself, and the number of clusters."""
         labels, S = self._merged()
         if isinstance(S, np.ndarray):
             return S.T @ S, len(labels)
         if S.nnz < 0.05 * S.shape[0] * S.shape[1]:
-            return (S.T @ S).toarray(), len(labels)
+            return (S.T @ S).tocsr(), len(labels)
         parts = (S[i : i + 2**14].toarray() for i in range(0, len(labels), 2**14))
         return sum((part.T @ part for part in parts), np.zeros(())), len(labels)

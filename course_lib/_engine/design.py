@@ -32,7 +32,6 @@ class Block(NamedTuple):
 
     numbers: Array  # a row for each whitened product
     cells: list[Array | None]  # for each bundle, each row's cell; None if it has only one
-    adders: dict  # the functions that sum by cell, as they are made
 
 
 class Piece(NamedTuple):
@@ -256,7 +255,7 @@ class Design:
             values, numbers, row = self.formula.expand(part), np.empty((self.count, part.n)), 0
             for whitening in self.whitenings:
                 whitening.apply(values, numbers[row : (row := row + len(whitening.products))])
-            yield part, Block(numbers, [self._cells(bundle, values) if bundle else None for bundle in self.bundles], {})
+            yield part, Block(numbers, [self._cells(bundle, values) if bundle else None for bundle in self.bundles])
 
     def _cells(self, bundle: tuple[int, ...], values: dict[Key, Array]) -> Array:
         cell = values[bundle[0]].astype(np.uint16)

@@ -1,17 +1,23 @@
-"""X'WX and its inverse, for an X with wide categories.
+"""X'WX and its equations, for an X with wide categories.
 
 The dummies of one category share no row, so their block of X'WX is diagonal. The widest category's is eliminated
 first, at no cost. What that leaves of the next block, its Schur complement, has one Cholesky factor, and so on.
+Where two very wide categories are well mixed, a few conjugate gradients put that factor off until it is needed.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from course_lib._engine.inverse import Inverse
 from course_lib._engine.threads import BLAS
 from course_lib._formula.rows import Array
+
+LEVELS_PER_SOLVE = 400  # a Cholesky factor costs as much as several runs of conjugate gradients for each so many levels
 
 
 @dataclass
@@ -45,19 +51,13 @@ class Diagonal:
     def solve(self, v: Array) -> Array:
         return (v.T / self.d).T
 
-    def forward(self, v: Array) -> Array:
-        return (v.T / np.sqrt(self.d)).T
-
-    back = forward
-
-    @property
-    def inverse_diagonal(self) -> Array:
-        return 1 / self.d
+    def factors(self) -> list[tuple[Array, Array]]:
+        return []
 
 
 @dataclass
 class Gram:
-    """The symmetric matrix [[K, B], [B', inner]]. With L L' for it, `forward` solves with L, and `back` with L'."""
+    """The symmetric matrix [[K, B], [B', inner]]."""
 
     K: Array | Diagonal
     B: Array
@@ -78,20 +78,30 @@ class Gram:
     def diagonal(self) -> Array:
         return np.concatenate([self.K.diagonal(), self.inner.diagonal()])
 
+    @property
+    def widest(self) -> Diagonal:
+        return self.inner if isinstance(self.inner, Diagonal) else self.inner.widest
+
     def take(self, index: Array) -> "Gram | Diagonal":
         """The rows and columns of `index`, which is in order. They must all be those of wide categories."""
         own, rest = index[index < len(self.K)], index[index >= len(self.K)] - len(self.K)
         inner = self.inner.take(rest)
-        return Gram(self.K.take(own), self.B[_run(own)][:, _run(rest)], inner) if len(own) else inner
+        return Gram(self.K.take(own), self.B[run(own)][:, run(rest)], inner) if len(own) else inner
 
     @cached_property
     def _H(self) -> Array:
-        return self.inner.forward(self.B.T)
+        return self.inner.solve(self.B.T)
 
     def _schur(self) -> Array:
-        """The upper half of K - B inner^-1 B'."""
+        """At least the upper half of K - B inner^-1 B'."""
         K = np.array(self.K).T
-        return blas.dsyrk(-1.0, self._H, 1.0, K, trans=1, overwrite_c=True) if self.B.size else K
+        if isinstance(self.inner, Gram):
+            return K - self.B @ self._H
+        return (
+            blas.dsyrk(-1.0, (self.B / np.sqrt(self.inner.d)).T, 1.0, K, trans=1, overwrite_c=True)
+            if self.B.size
+            else K
+        )
 
     @cached_property
     def _root(self) -> Array | None:
@@ -101,14 +111,40 @@ class Gram:
             root, failed = lapack.dpotrf(self._schur(), overwrite_a=True)
         return None if failed or not np.isfinite(root.diagonal()).all() else root
 
+    def _iterated(self, v: Array, tolerance: float) -> Array | None:
+        """The Schur complement's solution for v by conjugate gradients, if they soon find it."""
+        from scipy.sparse import linalg  # which is slow to import
+
+        def operator(product: Any) -> Any:
+            return linalg.LinearOperator((len(v), len(v)), product, dtype=float)
+
+        schur, d = operator(lambda x: self.K @ x - self.B @ self.inner.solve(x @ self.B)), self.K.diagonal()
+        with BLAS.all_threads_for(len(v)):
+            x, failed = linalg.cg(schur, v, rtol=tolerance, maxiter=25, M=operator(lambda x: x / d))
+        return None if failed else x
+
+    @cached_property
+    def _is_well_mixed(self) -> bool:
+        """Whether this is the block of two very wide categories, and far from singular.
+
+        With no negative weights, their Schur complement S has nothing positive beside its diagonal. If such a matrix
+        takes a positive x to a positive S x, it is positive definite, and the size of x bounds that of its inverse.
+        """
+        two = isinstance(self.K, Diagonal) and isinstance(self.inner, Diagonal)
+        if not two or len(self.K) < 2 * LEVELS_PER_SOLVE or self.inner.singular or not self.B.min() >= 0:
+            return False
+        d = self.K.diagonal()
+        x = self._iterated(d, d.min() / np.linalg.norm(d) / 2) if d.min() > 0 else None  # so that S x > d / 2
+        return x is not None and bool(x.min() > 0 and x.max() < 1e6)
+
     @property
     def singular(self) -> bool:
         """Whether so many rows have lost their weight that the equations have no one solution."""
-        return self._root is None
+        return not self._is_well_mixed and self._root is None
 
     def dependent(self) -> Array:
         """Some columns that the others explain, or nearly, if there are any."""
-        if len(found := self.inner.dependent()):
+        if len(found := self.inner.dependent()) or self._is_well_mixed:
             return found + len(self.K)
         scale = np.sqrt(np.maximum(self.K.diagonal(), 1e-300))
         if self._root is not None and (self._root.diagonal() > 1e-4 * scale).all():
@@ -118,44 +154,31 @@ class Gram:
 
     def solve(self, v: Array) -> Array:
         """The b for which X'WX b = v."""
-        return self.back(self.forward(v)) if self.B.size else lapack.dpotrs(self._root, v)[0]
+        if not self.B.size:
+            return self._solve_schur(v)
+        rest = self.inner.solve(v[len(self.K) :])
+        first = self._solve_schur(v[: len(self.K)] - self.B @ rest)
+        moved = self._H @ first if isinstance(self.inner, Gram) else self.inner.solve((first.T @ self.B).T)
+        return np.concatenate([first, rest - moved])
 
-    def forward(self, v: Array) -> Array:
-        rest = self.inner.forward(v[len(self.K) :])
-        return np.concatenate([lapack.dtrtrs(self._root, v[: len(self.K)] - self._H.T @ rest, trans=1)[0], rest])
+    def _solve_schur(self, v: Array) -> Array:
+        if "_root" not in vars(self) and v.size * LEVELS_PER_SOLVE <= len(v) ** 2 and self._is_well_mixed:
+            found = list(takewhile(lambda x: x is not None, (self._iterated(x, 1e-14) for x in np.atleast_2d(v.T))))
+            if len(found) * len(v) == v.size:
+                return np.array(found).T.reshape(v.shape)
+        return lapack.dpotrs(self._root, v)[0]
 
-    def back(self, v: Array) -> Array:
-        first = lapack.dtrtrs(self._root, v[: len(self.K)])[0]
-        return np.concatenate([first, self.inner.back(v[len(self.K) :] - self._H @ first)])
+    def factors(self) -> list[tuple[Array, Array]]:
+        """The F for which the inverse is F F', plus that of the widest category's diagonal in its corner.
 
-    def factor(self) -> tuple[Array, Array]:
-        """The two blocks of the F for which the inverse is F F', plus the inverse of `inner` in its corner."""
+        Each pair is the upper and lower part of some columns of F, below any zeros.
+        """
         first = lapack.dtrtri(self._root)[0]
-        return first, self.inner.back(blas.dtrmm(-1.0, first, self._H, side=1)) if self.B.size else self.B.T
+        rest = blas.dtrmm(-1.0, first, self._H, side=1) if self.B.size else self.B.T
+        return [(first, rest), *self.inner.factors()]
 
-    @cached_property
-    def inverse_diagonal(self) -> Array:
-        with BLAS.all_threads_for(len(self.K)):
-            first, rest = (np.einsum("ij,ij->i", block, block) for block in self.factor())
-        return np.concatenate([first, rest + self.inner.inverse_diagonal])
-
-    def inverse(self) -> "Inverse":
-        return Inverse(self, 1.0)
-
-
-@dataclass
-class Inverse:
-    """A multiple of a `Gram`'s inverse. Its entries are many, so only those that are asked for are computed."""
-
-    gram: Gram
-    scale: float
-    __array_ufunc__ = None  # so that a NumPy number times this is left to __rmul__
-
-    def __rmul__(self, scale: float) -> "Inverse":
-        return Inverse(self.gram, scale * self.scale)
-
-    def __matmul__(self, v: Array) -> Array:
-        return self.scale * self.gram.solve(v)
+    def inverse(self) -> Inverse:
+        return Inverse(self)
 
 
 def pivoted_root(upper: Array, scale: Array, tolerance: float) -> tuple[Array, Array, int]:
@@ -167,6 +190,6 @@ def pivoted_root(upper: Array, scale: Array, tolerance: float) -> tuple[Array, A
     return root, pivots - 1, rank if root[0, 0] ** 2 > tolerance else 0  # LAPACK does not test the first
 
 
-def _run(index: Array) -> Array | slice:
+def run(index: Array) -> Array | slice:
     """An index without gaps as a slice, which copies nothing."""
     return slice(index[0], index[-1] + 1) if len(index) and index[-1] - index[0] < len(index) else index

@@ -11,7 +11,8 @@ import numpy as np
 from course_lib._engine.basis import find_basis
 from course_lib._engine.clusters import ByCluster
 from course_lib._engine.design import Block, Design
-from course_lib._engine.gram import Gram, Inverse
+from course_lib._engine.gram import Gram, run
+from course_lib._engine.inverse import Inverse
 from course_lib._engine.model import Model, OnBlock
 from course_lib._engine.sources import Source, opened
 from course_lib._engine.sums import Products, Sums, add
@@ -128,9 +129,9 @@ class DesignMatrix:
         score: Any = basis.to_z.transposed(self._products.score(sums)) if "plain score" in sums else None
         return gram, score, sums
 
-    def squares_by_cluster(self, function: Callable, beta: Array) -> tuple[Array, int]:
+    def squares_by_cluster(self, function: Callable, beta: Array) -> tuple[Gram, int]:
         """S'S and the number of clusters. S has a row for each: X'u over its rows, with u = `function(rows, eta)`."""
-        design, u, to_z = self._design, self.model.given_eta(function, beta), self.model.basis.to_z
+        design, u, basis = self._design, self.model.given_eta(function, beta), self.model.basis
 
         def work(blocks: Blocks) -> Sums:
             parts = [(block, u(rows, block), rows.of["cluster"]) for rows, block in blocks]
@@ -143,7 +144,8 @@ class DesignMatrix:
             raise ValueError(
                 f"All rows are in one cluster of `{self.model.text('cluster')}`: there must be two or more."
             )
-        return to_z.transposed(to_z.transposed(squares).T), count
+        wide = run(basis.to_z.index)
+        return basis.gram(squares, squares[wide][:, wide]), count
 
     def is_mostly_rounding(self, difference: float, of: float, beta: Array) -> bool:
         """Whether a difference between a sum of this size and beta' X'WX beta has fewer than 11 right digits."""

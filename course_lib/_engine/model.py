@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from course_lib._engine.basis import Basis, Covariance
+from course_lib._engine.basis import Basis
 from course_lib._engine.design import Block, Design
+from course_lib._engine.inverse import Inverse
 from course_lib._engine.sources import opened
 from course_lib._engine.sums import Products, Sums, add
 from course_lib._formula.formula import Formula
@@ -65,17 +66,17 @@ class Model:
         """A fit's `beta` as the coefficients of the user's columns, NaN where those are aliased."""
         return self._blanked(self.basis.to_x @ beta)
 
-    def variances(self, V: Covariance) -> Array:
-        return self._blanked(self.basis.to_x.variances(V))
+    def variances(self, V: Inverse) -> Array:
+        return self._blanked(V.variances(self.basis.to_x))
 
-    def covariance(self, V: Covariance) -> Array:
+    def covariance(self, V: Inverse) -> Array:
         return self._blanked(self._blanked(self.basis.to_x.covariance(V)).T)
 
     def _blanked(self, values: Array) -> Array:
         values[self.basis.aliased] = np.nan
         return values
 
-    def combinations(self, sums: list[Mapping[str, float]], beta: Array, V: Covariance) -> tuple[Array, Array]:
+    def combinations(self, sums: list[Mapping[str, float]], beta: Array, V: Inverse) -> tuple[Array, Array]:
         """Weighted sums of coefficients, and their covariance. Going by `vcov` would lose digits to correlation."""
         names, aliased = self.names, set(self.aliased)
         L = np.zeros((len(names), len(sums)))
@@ -100,7 +101,7 @@ class Model:
         change = np.abs(self.basis.to_x @ step) * self.basis.size
         return list(self.names[change > 1e-4 * change.max()])
 
-    def singled_out(self, row: Rows, V: Covariance) -> str:
+    def singled_out(self, row: Rows, V: Inverse) -> str:
         """In words, what sets apart a row of leverage 1: its levels, or the numbers whose coefficients it decides."""
         design, values = self.design, self.design.formula.expand(row)
         x = np.concatenate([column.values(values, 1) for column in design.columns])
@@ -111,7 +112,7 @@ class Model:
             for key in sorted({key for column in design.columns if column.name in moved for key in column.term})[:8]
         )
 
-    def given_eta(self, function: Callable, beta: Array, V: Covariance | None = None) -> OnBlock:
+    def given_eta(self, function: Callable, beta: Array, V: Inverse | None = None) -> OnBlock:
         """The work of calling `function(rows, eta)` for a block or, given V, `function(rows, eta, x'Vx)`."""
         linear = self.products.linear(self.basis.to_z @ beta)
         forms = [] if V is None else [self.products.quadratic(self.basis.to_z.covariance(V))]
@@ -130,7 +131,7 @@ class Model:
         call = self.given_eta(function, beta)
         return np.concatenate([call(*block) for block in self.design.blocks(self.sample)])
 
-    def predict(self, data: Any, beta: Array, V: Covariance | None = None) -> tuple[Array, int]:
+    def predict(self, data: Any, beta: Array, V: Inverse | None = None) -> tuple[Array, int]:
         """Rows of eta and, given V, its variance, with NaN for incomplete data. Also how many are not determined."""
         call = self.given_eta(
             lambda rows, eta, *variance: np.array([eta, *variance]) if variance else eta[None], beta, V
@@ -150,7 +151,7 @@ class Model:
             values[:, kept] = known
         return values, sums.get("unseen", 0)
 
-    def table(self, data: Any, function: Callable, names: list[str], beta: Array, V: Covariance) -> pd.DataFrame:
+    def table(self, data: Any, function: Callable, names: list[str], beta: Array, V: Inverse) -> pd.DataFrame:
         """A frame of the complete rows, with the columns that `function(rows, eta, x'Vx)` gives."""
         return self._frame(data, self.design.formula, self.given_eta(function, beta, V), pd.Index(names))
 

@@ -4,9 +4,10 @@ A dummy column times anything is the sum of that thing over the rows of one leve
 that involves a category is a sum by cell, which one sweep over the rows finds for all cells at once.
 """
 
-from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
-from itertools import combinations_with_replacement
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
+from itertools import combinations_with_replacement, groupby
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,9 @@ Sums = dict[Any, Any]
 
 
 def add(total: Sums, more: Sums) -> Sums:
-    """Sums add: those of a table are the sums of those of its chunks. Updates and returns `total`."""
+    """Sums add: those of a table are the sums of those of its chunks. Updates `total` and its values in place."""
     for key, value in more.items():
-        total[key] = total[key] + value if key in total else value
+        total[key] = operator.iadd(total[key], value) if key in total else value
     return total
 
 
@@ -40,17 +41,20 @@ def _ones(n: int) -> tuple[Array, Array]:
     return np.ones(n), np.arange(n + 1, dtype=np.int32)
 
 
-def by_cell(cell: Array | None, size: int, n: int) -> Callable[[Array], Array]:
-    """The function that sums n values by cell: `np.bincount(cell, values, size)`.
+def by_cell(cell: Array | None, size: int, n: int, w: Any) -> Callable[..., Array]:
+    """The function that sums w times n values, or w alone, by cell: `np.bincount(cell, w * values, size)`.
 
     `bincount` holds Python's lock for most of its work, so threads would wait for each other. The product with a
     sparse matrix that has one entry a column gives the same numbers, and needs no lock.
     """
+    ones, starts = _ones(n)
+    w = w if isinstance(w, Array) else ones if w == 1 else w * ones
     if cell is None:
-        return partial(np.sum, keepdims=True)
+        return lambda values=ones: np.dot(w[None], values)
     if n < 2**13:  # too few to repay setting up the matrix
-        return partial(np.bincount, cell, minlength=size)
-    return sparse.csc_array((_ones(n)[0], cell, _ones(n)[1]), shape=(size, n)).__matmul__
+        return lambda values=ones: np.bincount(cell, w * values, size)
+    matrix = sparse.csc_array((w, cell, starts), shape=(size, n))
+    return lambda values=ones: matrix @ values
 
 
 class Products:
@@ -87,21 +91,22 @@ class Products:
         plain, n = block.numbers[: self.plain], block.numbers.shape[1]
         sums: Sums = {}
 
-        def summed(s: int, t: int, values: Any) -> Array:
-            if (s, t) not in block.adders:
-                size = self.sizes[s] * (self.sizes[t] if s != t else 1)
-                block.adders[s, t] = by_cell(self._crossed(block, s, t), size, n)
-            return block.adders[s, t](values) if isinstance(values, Array) else values * block.adders[s, t](_ones(n)[0])
+        def add_up(w: Any, keys: Iterable[tuple[int, int, int, int]]) -> Iterator[Array]:
+            for (s, t), same in groupby(keys, lambda key: key[:2]):
+                summed = by_cell(self._crossed(block, s, t), self.sizes[s] * (self.sizes[t] if s != t else 1), n, w)
+                yield from (summed() if b == ONE else summed(times(1, block, a, b)) for _, _, a, b in same)
 
         if w is not None:
-            weighted = plain if not isinstance(w, Array) and w == 1 else plain * w
-            sums["plain"] = np.dot(weighted, plain.T)
-            for s, t, a, b in self.keys:
-                values = weighted[b] if a == ONE and 0 <= b < self.plain else times(w, block, a, b)
-                sums[s, t, a, b] = summed(s, t, values)
+            if not isinstance(w, Array):
+                sums["plain"] = w * np.dot(plain, plain.T)
+            elif len(plain) > 12 and w.min() >= 0:  # a matrix times its own transpose is half the work
+                sums["plain"] = np.dot(rooted := plain * np.sqrt(w), rooted.T)
+            else:
+                sums["plain"] = np.dot(plain * w, plain.T)
+            sums.update(zip(self.keys, add_up(w, self.keys), strict=True))
         if u is not None:
             sums["plain score"] = np.dot(plain, u)
-            sums |= {(s, a): summed(s, s, times(u, block, a)) for s, a in self.sides}
+            sums.update(zip(self.sides, add_up(u, [_key(s, s, ONE, a) for s, a in self.sides]), strict=True))
         return sums
 
     @cached_property

@@ -44,6 +44,7 @@ Each such call is one *pass* over the data. The function returns None for w or w
 `rows.weights`, `rows.offset`      1 and 0, unless the user gave them
 `rows.sum(x)`                      The sum of the weights times x
 `gram.solve(v)`, `.inverse()`      As `np.linalg.solve(gram, v)` and `inv(gram)`. `.singular` if they would fail.
+`bread.around(meat)`               bread @ meat @ bread, where `bread` is such an inverse
 =================================  ==============================================================================
 
 **X's columns are first swapped for uncorrelated ones** that give the same predictions, to limit rounding errors.

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from course_lib._engine import Covariance, DesignMatrix, caller_scope, design_matrix
+from course_lib._engine import DesignMatrix, caller_scope, design_matrix
 from course_lib._report.doubts import doubts
 from course_lib._report.refusals import choose_cov, choose_family
 from course_lib._report.summary import Quartiles
@@ -126,8 +126,7 @@ def _fit(
     pearson_dispersion = float(found.pearson) / (n - p) if n > p else np.nan
     phi = pearson_dispersion if family.has_dispersion else 1.0
 
-    covariance: Covariance = phi * found.gram.inverse()  # of beta
-    n_clusters = None
+    covariance, n_clusters = phi * found.gram.inverse(), None  # of beta
     if (loop and loop.bound is not None) or (cov and n == p):  # there are no standard errors to be had
         covariance = np.nan * covariance
     elif cov:
@@ -153,7 +152,6 @@ def _fit(
         doubts=tuple(doubts(X, family, link, found)),
         _model=X.model,
         _beta=found.beta,
-        _gram=found.gram,
         _covariance=covariance,
         **more,
     )

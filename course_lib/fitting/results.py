@@ -3,14 +3,14 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from course_lib._engine import Array, Covariance, Gram, Model
+from course_lib._engine import Array, Inverse, Model
 from course_lib._report.doubts import undetermined
 from course_lib._report.refusals import check_prediction, checked_level
 from course_lib._report.remedies import no_attribute
@@ -70,10 +70,9 @@ class Fit:
     iterations: int
     converged: bool
     doubts: tuple[str, ...]
-    _model: Model  # makes X for any data, and translates the next three to the user's columns
+    _model: Model  # makes X for any data, and translates the next two to the user's columns
     _beta: Array
-    _gram: Gram
-    _covariance: Covariance
+    _covariance: Inverse
 
     @property
     def coef(self) -> pd.Series:
@@ -83,7 +82,11 @@ class Fit:
     @property
     def se(self) -> pd.Series:
         """The standard errors: the square roots of the diagonal of `vcov`."""
-        return pd.Series(np.sqrt(self._model.variances(self._covariance)), self._model.names, name="se")
+        return pd.Series(np.sqrt(self._variances), self._model.names, name="se")
+
+    @cached_property
+    def _variances(self) -> Array:
+        return self._model.variances(self._covariance)
 
     @property
     def vcov(self) -> pd.DataFrame:
@@ -225,7 +228,7 @@ class Fit:
         2.000000
         """
         each = partial(diagnostics, self.family, self.link, self.dispersion, len(self._beta))
-        return self._model.table(data, each, COLUMNS, self._beta, self._gram.inverse())
+        return self._model.table(data, each, COLUMNS, self._beta, self._covariance.gram.inverse())
 
     def plot(self, data: Any) -> "Figure":
         """The four panels of R's `plot.lm`, from `diagnose`. With many rows, shading shows where they crowd.

@@ -9,7 +9,7 @@ The classical errors take the meat from the model, as phi X'WX, which leaves phi
 
 import numpy as np
 
-from course_lib._engine import Array, DesignMatrix, Gram, Rows
+from course_lib._engine import Array, DesignMatrix, Gram, Inverse, Rows
 from course_lib._report.refusals import leverage_of_one
 from course_lib.fitting.families import Family, Link
 from course_lib.fitting.irls import working
@@ -17,12 +17,12 @@ from course_lib.fitting.irls import working
 
 def sandwich(
     X: DesignMatrix, family: Family, link: Link, beta: Array, gram: Gram, cov: str
-) -> tuple[Array, int | None]:
+) -> tuple[Inverse, int | None]:
     """The covariance of beta, and the number of clusters if there are any.
 
     Residuals are smaller than the errors, because the fit leans towards them. HC1 and HC3 make up for that.
     """
-    n, p, G = X.n, len(beta), None
+    n, p, bread = X.n, len(beta), gram.inverse()
 
     def wr(rows: Rows, eta: Array) -> Array:
         _, w, r = working(family, link, rows, eta)
@@ -36,14 +36,12 @@ def sandwich(
         return (w * r / (1 - leverage)) ** 2, None, {"alone": alone}
 
     if X.has_clusters:  # rows of one cluster may be related, so their pushes are added up, and count as one
-        squares, G = X.squares_by_cluster(wr, beta)  # pushes.T @ pushes, with a row of pushes for each cluster
-        meat = squares * (G / (G - 1) * ((n - 1) / (n - p) if cov == "HC1" else 1))
-    elif cov == "HC3":
-        meat, _, sums = X.sums(left_out, beta, gram.inverse())
+        meat, G = X.squares_by_cluster(wr, beta)  # pushes.T @ pushes, with a row of pushes for each cluster
+        return G / (G - 1) * ((n - 1) / (n - p) if cov == "HC1" else 1) * bread.around(meat), G
+    if cov == "HC3":
+        meat, _, sums = X.sums(left_out, beta, bread)
         if alone := sums["alone"]:
-            raise leverage_of_one(len(alone), X.model.singled_out(alone[0], gram.inverse()))
+            raise leverage_of_one(len(alone), X.model.singled_out(alone[0], bread))
     else:  # with a push for each row, pushes.T @ pushes is X'WX with (w r)**2 for the weights
-        allowance = n / (n - p) if cov == "HC1" else 1
-        meat, _, _ = X.sums(lambda rows, eta: (allowance * wr(rows, eta) ** 2, None, {}), beta)
-    bread_meat = gram.solve(np.asarray(meat))  # to solve with X'WX is to multiply by the bread
-    return gram.solve(bread_meat.T), G  # both are symmetric, so that transpose is meat @ bread
+        meat, _, _ = X.sums(lambda rows, eta: (wr(rows, eta) ** 2, None, {}), beta)
+    return (n / (n - p) if cov == "HC1" else 1) * bread.around(meat), None

@@ -16,7 +16,7 @@ from scipy.interpolate import BSpline
 from scipy.special import expit, xlogy
 
 from course_lib import datasets, glm, lm
-from course_lib._engine import design, matrix, sources
+from course_lib._engine import design, gram, matrix, sources
 
 close = np.testing.assert_allclose
 quick = settings(derandomize=True, deadline=None, max_examples=20, database=None, phases=[Phase.generate])
@@ -197,14 +197,14 @@ def test_cross_tabs_of_full_blocks_agree_with_one_table_of_cells(monkeypatch):
         "a + C(b, contr.sum) + c",
     ],
 )
-@pytest.mark.parametrize("errors", [{}, {"cov": "HC0"}])
+@pytest.mark.parametrize("errors", [{}, {"cov": "HC0"}, {"cov": "HC0", "cluster": "c"}])
 def test_several_wide_factors_agree_with_the_dense_fitter(terms, errors, monkeypatch):
     monkeypatch.setattr(design, "WIDE", 8)
     monkeypatch.setattr(design, "MAX_CELLS", 50)
     rng, n = np.random.default_rng(0), 300
     a, b, c, small = (rng.integers(size, size=n) for size in (15, 10, 9, 3))
     d = pd.DataFrame({"a": a, "b": b, "c": c, "small": small, "nested": a * 2 // 3, "apart": a % 3 * 3 + c % 3})
-    d = d.astype("category").assign(x=rng.normal(size=n), of_both=np.cos(a) + np.sin(b), w=1.0, o=0.0)
+    d = d.astype("category").assign(firm=c, x=rng.normal(size=n), of_both=np.cos(a) + np.sin(b), w=1.0, o=0.0)
     d["y"] = rng.poisson(np.exp(1 + d.x / 3))
     coef, V, deviance, _ = dense_fit(f"y ~ {terms}", d, "poisson", errors)
     fit = glm(f"y ~ {terms}", d, "poisson", **errors)
@@ -213,15 +213,46 @@ def test_several_wide_factors_agree_with_the_dense_fitter(terms, errors, monkeyp
     close([*fit.se.dropna() ** 2, fit.deviance], [*V.diagonal(), deviance], rtol=1e-5)
 
 
-def test_a_wide_factor_gives_the_slope_within_its_levels_in_little_memory():
+@pytest.mark.parametrize("errors", [{}, {"cov": "HC0"}, {"cov": "HC0", "cluster": "g"}])
+def test_a_wide_factor_gives_the_slope_within_its_levels_in_little_memory(errors):
     rng, n = np.random.default_rng(0), 60_000
     d = pd.DataFrame({"g": pd.Categorical(rng.integers(4000, size=n)), "x": rng.normal(size=n)})
     d["of_g"], d["y"] = np.cos(d.g.cat.codes), d.x + rng.normal(size=n)
     tracemalloc.start()
-    fit = lm("y ~ x + of_g + g", d)
+    fit = lm("y ~ x + of_g + g", d, **errors)
     se, peak = fit.se, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     within = d[["x", "y"]] - d.groupby("g", observed=True)[["x", "y"]].transform("mean")
-    close([fit.coef["x"], se["x"]], [within.x @ within.y / (within.x @ within.x), fit.sigma / np.linalg.norm(within.x)])
+    slope = within.x @ within.y / (within.x @ within.x)
+    pushes = within.x * (within.y - slope * within.x) if errors else within.x * fit.sigma
+    if "cluster" in errors:
+        pushes = pushes.groupby(d.g, observed=True).sum() * np.sqrt(4000 / 3999)
+    close([fit.coef["x"], se["x"]], [slope, np.linalg.norm(pushes) / (within.x @ within.x)])
     assert fit.aliased == ["g[T.3999]"]
     assert peak < 4000**2 * 8 / 4  # a dense X'WX alone would be four times this
+
+
+@settings(quick, max_examples=16)
+@given(
+    st.integers(0, 2**32),
+    st.sampled_from(["mixed", "chain", "islands", "nested"]),
+    st.sampled_from(["gaussian", "poisson", "gamma"]),
+    st.sampled_from([{}, {"cov": "HC0"}, {"cov": "HC0", "cluster": "firm"}]),
+)
+def test_conjugate_gradients_change_no_fit_however_two_factors_meet(seed, meeting, family, errors):
+    rng, n = np.random.default_rng(seed), 500
+    a, other = rng.integers(20, size=n), rng.integers(16, size=n)
+    b = {"mixed": other, "chain": a + other % 3, "islands": other // 2 * 2 + a % 2, "nested": a // 2}[meeting]
+    d = pd.DataFrame({"a": a, "b": b, "firm": a}).astype("category").assign(x=rng.normal(size=n), w=1.0, o=0.0)
+    d["y"] = 1 + rng.poisson(np.exp(d.x / 3))
+    coef, V, deviance, _ = dense_fit("y ~ x + a + b", d, family, errors)
+    found, iterated = [], gram.Gram._iterated
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(design, "WIDE", 8)
+        patch.setattr(design, "MAX_CELLS", 50)
+        patch.setattr(gram, "LEVELS_PER_SOLVE", 1)
+        patch.setattr(gram.Gram, "_iterated", lambda *args: found.append(iterated(*args)) or found[-1])
+        fit = glm("y ~ x + a + b", d, family, **errors)
+    assert found and (meeting != "mixed" or all(x is not None for x in found))
+    pd.testing.assert_series_equal(fit.coef, coef, check_names=False, atol=1e-7, rtol=1e-7)
+    close([*fit.se.dropna() ** 2, fit.deviance], [*V.diagonal(), deviance], rtol=1e-5, atol=1e-12)
