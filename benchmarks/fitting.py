@@ -107,14 +107,21 @@ def numbers() -> None:
 
 
 def wide() -> None:
-    for a, b in ((1000, 500), (2000, 2000)):
-        model = Model(simulated(10**6, 1, a=a, b=b), "y", ["x0", "a", "b"])
+    """fixest gives only the number's standard error, so each model is also timed for that alone."""
+    for work, levels, options in (
+        ("1M rows, a number, factors of 1,000 and 500", (1000, 500), {}),
+        ("The same, clustered by the first", (1000, 500), {"errors": {"cluster": "a"}}),
+        ("The same, HC1", (1000, 500), {"errors": {"cov": "HC1"}}),
+        ("1M rows, a number, a factor of 4,000, clustered by it", (4000,), {"errors": {"cluster": "a"}}),
+        ("1M rows, a number, factors of 2,000 and 2,000", (2000, 2000), {}),
+        ("The same, Poisson", (2000, 2000), {"family": "poisson"}),
+        ("1M rows, a number, three factors of 1,500", (1500, 1500, 1500), {}),
+    ):
+        data = simulated(10**6, 1, **dict(zip("abc", levels, strict=False)))
+        model = Model(data, "count" if "family" in options else "y", list(data)[:-3], **options)
         in_r = peers.fixest(model) if shutil.which("Rscript") else None
-        row(f"1M rows, a number, factors of {a:,} and {b:,}", best(model.ours), {"glum": peers.glum(model)}, in_r)
-        slope = best(lambda: lm(model.formula, model.data).contrast({"x0": 1}))  # noqa: B023
-        row("The same, with only the number's standard error, as fixest gives", slope, {}, in_r)
-    model = Model(simulated(10**6, 1, a=1000, b=500), "y", ["x0", "a", "b"], errors={"cluster": "a"})
-    compare("Factors of 1,000 and 500, clustered by the first", model, "fixest")
+        row(work, best(model.ours), {} if options or len(levels) > 2 else {"glum": peers.glum(model)}, in_r)
+        row("For the number alone", best(lambda: model.fit().contrast({"x0": 1})), {}, in_r)  # noqa: B023
 
 
 def shapes() -> None:

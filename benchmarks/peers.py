@@ -38,10 +38,12 @@ class Model:
     def formula(self) -> str:
         return f"{self.response} ~ {self.terms or ' + '.join(self.covariates)}"
 
-    def ours(self) -> Any:
+    def fit(self) -> Any:
         options = self.errors if self.family == "gaussian" else self.errors | {"family": self.family}
-        fit = (glm if "family" in options else lm)(self.formula, self.data, **options)
-        fit.se  # noqa: B018
+        return (glm if "family" in options else lm)(self.formula, self.data, **options)
+
+    def ours(self) -> Any:
+        (fit := self.fit()).se  # noqa: B018
         return fit
 
     @property
