@@ -95,13 +95,11 @@ class Gram:
     def _schur(self) -> Array:
         """At least the upper half of K - B inner^-1 B'."""
         K = np.array(self.K).T
+        if not self.B.size:
+            return K
         if isinstance(self.inner, Gram):
             return K - self.B @ self._H
-        return (
-            blas.dsyrk(-1.0, (self.B / np.sqrt(self.inner.d)).T, 1.0, K, trans=1, overwrite_c=True)
-            if self.B.size
-            else K
-        )
+        return blas.dsyrk(-1.0, (self.B / np.sqrt(self.inner.d)).T, 1.0, K, trans=1, overwrite_c=True)
 
     @cached_property
     def _root(self) -> Array | None:
@@ -188,6 +186,14 @@ def pivoted_root(upper: Array, scale: Array, tolerance: float) -> tuple[Array, A
     """
     root, pivots, rank, _ = lapack.dpstrf(upper / scale / scale[:, None], tol=tolerance)
     return root, pivots - 1, rank if root[0, 0] ** 2 > tolerance else 0  # LAPACK does not test the first
+
+
+def inverse_form(v: Array, V: Array) -> float:
+    """v' V^-1 v for a covariance V, or NaN if that has no inverse."""
+    if not (V.diagonal() > 0).all():
+        return np.nan
+    root, pivots, rank = pivoted_root(V, scale := np.sqrt(V.diagonal()), 1e-11)
+    return np.sum(lapack.dtrtrs(root, (v / scale)[pivots], trans=1)[0] ** 2) if rank == len(v) else np.nan
 
 
 def run(index: Array) -> Array | slice:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from course_lib._engine import Array, Inverse, Model
+from course_lib._engine import Array, Inverse, Model, inverse_form
 from course_lib._report.doubts import undetermined
 from course_lib._report.refusals import check_prediction, checked_level
 from course_lib._report.remedies import no_attribute
@@ -166,13 +166,7 @@ class Fit:
         For one, (beta / se)**2 is chi-squared. For several it is beta' V^-1 beta or, divided by their number, F.
         """
         beta, V = self._model.combinations([{name: 1} for name in names], self._beta, self._covariance)
-        se, df = np.sqrt(V.diagonal()), len(names)
-        if not (se > 0).all():
-            return np.nan, np.nan
-        correlation = V / np.outer(se, se)
-        if np.linalg.matrix_rank(correlation, tol=1e-12, hermitian=True) < df:
-            return np.nan, np.nan  # V has no inverse, as with fewer clusters than coefficients to test
-        statistic = beta / se @ np.linalg.solve(correlation, beta / se)
+        statistic, df = inverse_form(beta, V), len(names)  # NaN with, say, fewer clusters than coefficients to test
         if self.df_test == np.inf:
             return statistic, chi2_sf(df, statistic)
         return statistic / df, f_sf(df, self.df_test, statistic / df)
