@@ -15,7 +15,6 @@ CAR_URL = (
 )
 CAR_SHA256 = "61c4a22488f41f66ee0176e32d58e584ee8a02731df34ef19e67ec34fdd68e40"
 TAXI_URL = "https://d37ci6vzurychx.cloudfront.net/trip-data/yellow_tripdata_{month}.parquet"
-TAXI_COLUMNS = ("tpep_pickup_datetime", "tpep_dropoff_datetime", "trip_distance", "PULocationID")
 BOOK_FILES = ("car", "2018-01")
 
 
@@ -69,13 +68,11 @@ def _fault(name: str, path: Path) -> str | None:
     """What is wrong with the file, if anything."""
     if name == "car":
         return None if pooch.file_hash(str(path)) == CAR_SHA256 else "does not have the expected checksum"
-    # The taxi files have no checksum and are sometimes issued again, so what the model needs is decoded instead.
+    # The taxi files have no checksum and are sometimes issued again, so every column is decoded instead.
     try:
         with path.open("rb") as stream:
             file = fastparquet.ParquetFile(stream)
-            if missing := [column for column in TAXI_COLUMNS if column not in file.columns]:
-                return f"has no {', '.join(missing)}"
-            for column in TAXI_COLUMNS:
+            for column in file.columns:
                 file.to_pandas([column])
     except Exception:  # Its errors have no common class.
         return "is not a readable Parquet file"

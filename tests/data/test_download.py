@@ -1,7 +1,10 @@
 import hashlib
+import io
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
@@ -60,10 +63,20 @@ def test_the_default_fetches_both_files_once_with_progress(server, data_folder):
     assert server.asked == ["/car", "/2018-01"]
 
 
-def test_a_month_that_was_issued_again_is_accepted(server):
-    again = datasets.taxi_sample().head(100).to_parquet()
-    server.answers["/2018-01"] = (200, again, len(again))
-    assert download.download("2018-01").read_bytes() == again
+def test_a_month_that_was_issued_again_is_accepted_with_its_columns_of_no_type(server):
+    again = io.BytesIO()
+    pq.write_table(pq.read_table(io.BytesIO(TRIPS))[:100].append_column("new_fee", pa.nulls(100)), again)
+    server.answers["/2018-01"] = (200, again.getvalue(), None)
+    assert download.download("2018-01").read_bytes() == again.getvalue()
+
+
+@pytest.mark.parametrize("column", ["VendorID", "trip_distance", "total_amount"])
+def test_damage_to_any_column_is_found(server, column):
+    about = pq.read_metadata(io.BytesIO(TRIPS))
+    start = about.row_group(0).column(about.schema.names.index(column)).data_page_offset
+    server.answers["/2018-01"] = (200, TRIPS[:start] + bytes(100) + TRIPS[start + 100 :], None)
+    with pytest.raises(download.DownloadError, match="not a readable Parquet file"):
+        download.download("2018-01")
 
 
 def test_a_damaged_file_is_fetched_again():
@@ -82,7 +95,6 @@ def test_a_damaged_file_is_fetched_again():
         ("2018-01", (200, TRIPS[:999], None), "not a readable Parquet file"),
         ("2019-01", (200, TRIPS[:4] + bytes(50_000) + TRIPS[50_004:], None), "not a readable Parquet file"),
         ("2019-01", (200, b"<html>Sign in to the network</html>", None), "not a readable Parquet file"),
-        ("2019-01", (200, OTHER_TABLE, None), "has no tpep_pickup_datetime"),
         ("2019-01", (403, b"", 0), "not published or that it is limiting requests"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
