@@ -30,7 +30,7 @@ def _stretched(seed: int) -> int:
 
 
 def how_to_seed() -> str:
-    return f"put `seed = {_LONG_SEED + secrets.randbelow(2**62)}` at the top of {settings.FILE}"
+    return f"put `seed = {_LONG_SEED + secrets.randbelow(2**62)}` at the top of {settings.FILE} (create it if need be)"
 
 
 @contextmanager

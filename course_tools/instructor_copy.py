@@ -3,11 +3,11 @@
 import secrets
 import shutil
 import tempfile
-import tomllib
 from pathlib import Path
 
 from course_lib._files import read_tree
 from course_tools.project import SHIPPED, CourseError
+from course_tools.student.wheel import PYPROJECT
 
 _SETTINGS = """\
 # The term's rules. docs/term.md explains each. Keep this file private.
@@ -39,9 +39,8 @@ def write(target: Path) -> None:
     """`target` must be empty or new. A failure leaves it as it was."""
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise CourseError(f"{target} is not an empty folder: name an empty or a new one.")
-    contents = tomllib.loads((SHIPPED / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["course"]["contents"]
     files = {"README.md": _README.encode(), "course.toml": _SETTINGS.format(seed=secrets.randbelow(2**63)).encode()}
-    for name in contents:
+    for name in PYPROJECT["tool"]["course"]["contents"]:
         if (part := SHIPPED / name).is_dir():
             files |= {f"{name}/{file}": content for file, content in read_tree(part).items()}
         else:

@@ -3,13 +3,13 @@
 import csv
 import io
 import itertools
-import secrets
 from collections.abc import Callable
 from pathlib import Path
 
 from course_lib._files import holds, write_all
 from course_lib.problems import Choice, Number
 from course_tools.bank.chapters import FOLDER, Chapter, read_chapters, select
+from course_tools.drawing import how_to_seed
 from course_tools.exams import platforms, printing
 from course_tools.exams.plan import Entry, Exam, named, plan
 from course_tools.project import SHIPPED, CourseError
@@ -44,10 +44,7 @@ def draw_exam(
     exclude: list[str],
 ) -> Exam:
     if (seed := settings.read(root).seed) is None:
-        raise CourseError(
-            "Without a private seed, anyone could draw your exam: put the line "
-            f"`seed = {10**12 + secrets.randbelow(2**62)}` at the top of {settings.FILE}, and create that if need be."
-        )
+        raise CourseError(f"Without a private seed, anyone could draw your exam: {how_to_seed()}.")
     title = " ".join(title.split())
     if not 0 < len(title) <= 80 or not title.isprintable():
         raise CourseError("The title must be plain text of 1 to 80 characters: give another with --title.")

@@ -40,21 +40,22 @@ def export_notebooks(
         bank = problems.gather(root, pages, work)
     if failures:  # That must not hold up an assignment.
         report(f"{failures}\n\nA chapter that failed has no outputs in its notebook, until you mend it.")
-    return export(pages, computed, bank, assignments)
+    return export(root, pages, computed, bank, assignments)
 
 
 def export(
+    root: Path,
     pages: list[Page],
     computed: Mapping[Page, list[Any]],
     bank: Mapping[Page, problems.Drawn],
     assignments: list[str] | None = None,
 ) -> dict[str, bytes]:
     """They link to these assignments, which by default are those in exercises/."""
+    if assignments is None:
+        assignments = sorted(folder.name for folder in (root / "exercises").glob("*/"))
     entries = "".join(page.text for page in pages if page.name == GLOSSARY)
     tooltips, anchors, files = glossary.tooltips(entries), glossary.anchors(entries), {}
     for page in pages:
-        if assignments is None:
-            assignments = sorted(folder.name for folder in (page.root / "exercises").glob("*/"))
         notebook = page.notebook()
         notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
         found = {notebook.cells[at].id: result for (at, _), result in zip(steps(notebook), computed.get(page, ()))}  # noqa: B905

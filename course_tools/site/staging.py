@@ -52,7 +52,7 @@ def stage(contents: Contents, work: Path, preview: bool = False, report: Callabl
     # Pages may use pictures beside them and the released assignments. Sphinx never sees solutions/.
     for file in [*root.glob("book/**/*.png"), *root.glob("book/**/*.svg"), *root.glob("exercises/*/*.ipynb")]:
         files[file.relative_to(root).as_posix()] = file.read_bytes()
-    for name, content in export(exported_pages(contents.pages), computed, bank).items():
+    for name, content in export(root, exported_pages(contents.pages), computed, bank).items():
         files[f"notebooks/{name}"] = published.with_start(content, published.address())
     mirror(files, work / "source")
     return work / "source" / "book"

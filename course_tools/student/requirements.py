@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import re
-import tomllib
 from pathlib import Path
 
 from packaging.markers import Marker
@@ -12,6 +11,7 @@ from packaging.utils import canonicalize_name as canonical
 from course_lib.notebook.starting import LATER
 from course_tools.project import SHIPPED, CourseError
 from course_tools.student.launcher import environment
+from course_tools.student.wheel import PYPROJECT
 from course_tools.term import settings
 
 # A pin, and below it the indented comment in which the compiler lists the packages that need it.
@@ -26,7 +26,7 @@ def files(root: Path) -> dict[str, bytes]:
             "requirements.txt does not say which package needs each pin: "
             "compile it again from pyproject.toml, with its `# via` comments."
         )
-    ours = tomllib.loads((SHIPPED / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["course"]
+    ours = PYPROJECT["tool"]["course"]
     basic = _closure(ours["library-packages"] + ours["student-packages"], pins)
     added = _as_installed(settings.read(root).student_packages, basic)
 

@@ -1,6 +1,7 @@
 """The installed course_lib as a wheel of its own, for any Python that is not the kit's."""
 
 import base64
+import functools
 import hashlib
 import io
 import tomllib
@@ -13,6 +14,8 @@ from packaging.requirements import Requirement
 import course_lib
 from course_lib._files import read_tree
 from course_tools.project import SHIPPED
+
+PYPROJECT = tomllib.loads((SHIPPED / "pyproject.toml").read_text(encoding="utf-8"))
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
@@ -31,12 +34,13 @@ def library() -> dict[str, bytes]:
 
 
 def name() -> str:
-    return f"course_lib-{_settings()['project']['version']}-py3-none-any.whl"
+    return f"course_lib-{PYPROJECT['project']['version']}-py3-none-any.whl"
 
 
+@functools.cache
 def build() -> bytes:
     """It is written here, and not by a build tool, since an instructor's installation has no source tree."""
-    project, wanted = _settings()["project"], _settings()["tool"]["course"]["library-packages"]
+    project, wanted = PYPROJECT["project"], PYPROJECT["tool"]["course"]["library-packages"]
     fields = [
         "Metadata-Version: 2.4",
         "Name: course-lib",
@@ -57,7 +61,3 @@ def build() -> bytes:
         for file, content in files.items()
     )
     return zipped(files | {f"{about}/RECORD": f"{record}{about}/RECORD,,\n".encode()})
-
-
-def _settings() -> dict:
-    return tomllib.loads((SHIPPED / "pyproject.toml").read_text(encoding="utf-8"))
