@@ -192,18 +192,18 @@ def _frame_text(frame: Any, digits: int, hide: set[Any]) -> str:
     """Laid out as pandas would, which takes ten times as long."""
     if unknown := hide - {(row, column) for row in frame.index for column in frame.columns}:
         raise ValueError(f"{unknown.pop()} cannot be hidden, since it is no (row, column) of the frame.")
-    columns = [["", *map(str, frame.index)]]
-    for name, values in zip(frame.columns, frame.to_numpy(dtype=object).T, strict=True):
+    columns, rows = [["", *map(str, frame.index)]], frame.to_numpy(dtype=object)
+    # The tables of anova and drop1 show a blank where other frames show NaN.
+    gap = "NaN" if (rows != rows).any() and "NaN" in str(frame) else ""
+    for name, values in zip(frame.columns, rows.T, strict=True):
         is_whole = name != "p" and all(isinstance(v, str) or v != v or float(v).is_integer() for v in values)
-        cells = [
-            v if isinstance(v, str) else "NaN" if v != v else f"{v:z.{0 if is_whole else digits}f}" for v in values
-        ]
+        cells = [v if isinstance(v, str) else gap if v != v else f"{v:z.{0 if is_whole else digits}f}" for v in values]
         columns.append(
             [str(name), *("?" if (row, name) in hide else c for row, c in zip(frame.index, cells, strict=True))]
         )
     first, *widths = (max(map(len, column)) for column in columns)
-    rows = zip(*columns, strict=True)
-    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)
+    lines = zip(*columns, strict=True)
+    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines)
 
 
 class Table(Exhibit):

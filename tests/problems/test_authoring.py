@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course_lib import lm
+from course_lib import anova, datasets, lm
 from course_lib.problems import Chart, Choice, Number, Plot, Printed, bend, fan, problem, skew, trend
 from course_tools.bank import svg
 from course_tools.bank.chapters import Chapter, select
@@ -121,6 +121,12 @@ def test_a_printed_frame_hides_the_cell_that_is_asked_for():
         "a     NaN      1.235",
         "long    2          ?",
     ]
+
+
+def test_a_printed_analysis_of_variance_has_the_blanks_of_the_librarys_own():
+    table = anova(*(lm(formula, datasets.wine()) for formula in ["Price ~ 1", "Price ~ Age"]))
+    assert Printed(table).text.split() == str(table.round(3)).split()
+    assert "NaN" not in Printed(table).text
 
 
 @pytest.mark.parametrize(
