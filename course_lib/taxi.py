@@ -50,7 +50,7 @@ def prepare(trips: Trips, zones: Sequence[int] | None = None) -> pl.LazyFrame:
 
 
 def keep_plausible(trips: pl.LazyFrame) -> pl.LazyFrame:
-    """Add `duration` in minutes, and drop trips of implausible time or length, or with no zone."""
+    """Add `duration` in minutes, and keep trips of plausible time and length."""
     elapsed = pl.col("tpep_dropoff_datetime") - pl.col("tpep_pickup_datetime")
     return trips.with_columns(duration=elapsed.dt.total_seconds() / 60).filter(
         pl.col("duration").is_between(1, 120),

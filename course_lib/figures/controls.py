@@ -97,7 +97,8 @@ def interactive(draw: Callable[..., Frame], title: str, *, alt: str, **controls:
     ...     panel = Panel(Axis("x", 0, 1), Axis("y", 0, 2))
     ...     panel.line([0, 1], [0, slope])
     ...     return Frame(panel, readout=f"y = {slope} x")
-    >>> interactive(draw, "A slope tilts a line", alt="A rising line.", slope=Slider("Slope", [1, 2]))
+    >>> slider = Slider("Slope", [1, 2])
+    >>> interactive(draw, "A slope tilts a line", alt="A rising line.", slope=slider)
     Interactive figure: A slope tilts a line
     """
     heading = caption(title, alt)

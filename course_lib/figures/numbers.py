@@ -15,8 +15,10 @@ def num(value: float, digits: int = 2, *, sign: bool = False) -> Text:
 
     Negative `digits` round to tens, hundreds and so on; `sign` also writes a plus.
 
-    >>> num(-3.41776, 4), num(53940, 0), num(7756.4, -2), num(0.4, 1, sign=True), num(-0.001)
-    (−3.4178, 53,940, 7,800, +0.4, 0.00)
+    >>> num(-3.41776, 4), num(53940, 0), num(7756.4, -2)
+    (−3.4178, 53,940, 7,800)
+    >>> num(0.4, 1, sign=True), num(-0.001)
+    (+0.4, 0.00)
     """
     if not math.isfinite(value):
         raise ValueError(f"Cannot print {value} as a number: check the computation that gave it.")

@@ -50,7 +50,8 @@ mpl.rcParams.update(
         "lines.markersize": 5.5,
         "scatter.edgecolors": "none",
         "legend.fontsize": 11,
-        "legend.edgecolor": "none",
+        # Without an edge, the marks of a legend inside the axes pass for data.
+        "legend.edgecolor": "#c9cdd2",
         "legend.framealpha": 0.85,
     }
 )

@@ -89,7 +89,7 @@ def _convert_docstring(app: Sphinx, what: str, name: str, thing: Any, options: A
     parts = re.split(r"(?ms)(^>>> .*?(?:\n\n|\Z))", text)
     parts[::2] = [
         INLINE.sub(lambda found: rf"\ :math:`{found['maths']}`\ " if found["maths"] else found[0], prose)
-        for prose in parts[::2]
+        for prose in (part.replace("``", "`") for part in parts[::2])  # Both mean code, and INLINE knows only one.
     ]
     lines[:] = "".join(parts).split("\n")
 
