@@ -69,12 +69,15 @@ def address(site):
 # Playwright keeps an event loop running, which tests in other modules must not meet.
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     if CHROMIUM is None:
         pytest.skip(NO_CHROMIUM)
+    expect.set_options(timeout=30_000)  # A busy machine can take more than the default 5 seconds over a page.
+    # It reaches nothing but loopback. Playwright's routes would do that too, but they turn the cache off.
+    offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", *offline])
 
 
 class TinyBook:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 import nbformat
 import pytest
@@ -25,6 +26,7 @@ from importlib.machinery import PathFinder
 find = PathFinder.find_spec
 PathFinder.find_spec = classmethod(lambda _, name, *rest: None if name in {} else find(name, *rest))
 """
+ARE_HIDDEN = "import importlib.util; assert not any(map(importlib.util.find_spec, {}))"
 export_notebooks = cache(notebooks.export_notebooks)
 
 
@@ -35,23 +37,44 @@ def prose_of(notebook):
     return "\n".join(cells + [output.get("text/markdown", "") for output in outputs])
 
 
-@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.path.stem)
-def test_the_notebook_runs_under_nbval_with_only_the_packages_that_it_asks_for(site, page, tmp_path):
-    if reason := obstacle(page):
-        pytest.skip(reason)
+def set_out(site, page, folder):
+    """The notebook in a folder of its own, whose sitecustomize.py hides the packages that it does not ask for."""
     notebook = nbformat.read(site / "notebooks" / page.notebook_name, 4)
     # The text must come out as it was saved, unless it gives times.
     for cell in notebook.cells if not page.option("timed") else ():
         if cell.source.startswith("# Text"):
             cell.metadata.tags = ["nbval-check-output"]
-    nbformat.write(notebook, tmp_path / page.notebook_name)
     asked = re.findall(r"'(\w+)'", next(cell.source for cell in notebook.cells if cell.id == "start").splitlines()[-1])
     absent = set(starting.LATER) - {each for module in asked for each in [module, *starting.LATER[module]]}
-    (tmp_path / "sitecustomize.py").write_text(WITHOUT.format(absent), encoding="utf-8")
-    plugins = {"PYTHONPATH": str(tmp_path), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-m", "pytest", "-qx", "-p", "nbval.plugin", "--nbval-lax", "--nbval-current-env"]
-    run = subprocess.run(command, cwd=tmp_path, env=os.environ | plugins, capture_output=True, encoding="utf-8")
-    assert run.returncode == 0, run.stdout
+    notebook.cells.append(nbformat.v4.new_code_cell(ARE_HIDDEN.format(absent)))
+    folder.mkdir()
+    nbformat.write(notebook, folder / page.notebook_name)
+    (folder / "sitecustomize.py").write_text(WITHOUT.format(absent), encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def nbval_cells(request, site, tmp_path_factory):
+    """The outcome of each cell of the selected notebooks. One run serves all, since nbval takes a second to start."""
+    folder = tmp_path_factory.mktemp("nbval")
+    for item in request.session.items:
+        page = "nbval_cells" in getattr(item, "fixturenames", ()) and item.callspec.params["page"]
+        if page and not obstacle(page):
+            set_out(site, page, folder / page.path.stem)
+    # Each kernel starts in its notebook's folder, which "." then means.
+    plugins = {"PYTHONPATH": ".", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-m", "pytest", "-p", "nbval.plugin", "--nbval-lax", "--nbval-current-env"]
+    subprocess.run([*command, "-q", "--junitxml=cells.xml"], cwd=folder, env=os.environ | plugins)
+    return list(ElementTree.parse(folder / "cells.xml").iter("testcase"))
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.path.stem)
+def test_the_notebook_runs_under_nbval_with_only_the_packages_that_it_asks_for(nbval_cells, page):
+    if reason := obstacle(page):
+        pytest.skip(reason)
+    cells = [cell for cell in nbval_cells if cell.get("classname").startswith(page.path.stem)]
+    faults = [f"{cell.get('name')}: {fault.text or fault.attrib}" for cell in cells for fault in cell]
+    assert cells
+    assert not faults, faults[0]
 
 
 def test_the_download_is_the_students_notebook(site, root):

@@ -1,11 +1,14 @@
 """A quiz tests the lesson, and cannot be passed from the look of its choices."""
 
+from functools import cache
+
 from bs4 import BeautifulSoup
 
 from course_tools.site.pages import read_contents
 from course_tools.site.results import obstacle
 
 
+@cache
 def quiz_of(site, page):
     return BeautifulSoup((site / f"{page.name}.html").read_text(encoding="utf-8"), "html.parser").select_one("#quiz")
 
