@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+import course_lib
 from course_lib.checks import source
 
 _OF_SIZES = re.compile(r"shape|dimension|size|[Ll]ength|range|aligned|square")
@@ -23,6 +24,8 @@ def about(error: BaseException, own: list[tuple[FrameType, int]]) -> Iterator[st
         yield from (f"There is a `{near}`." for near in get_close_matches(error.name, known, 1, 0.8))
         if error.name in vars(np):
             yield f"NumPy's is `np.{error.name}`."
+        if error.name in ("np", "pd", "plt", *course_lib.__all__):
+            yield "If a cell above imports it, run the cells above first."
     if isinstance(error, KeyError):
         key = str(error).strip("'")
         if isinstance(frame.f_locals.get(key), str):

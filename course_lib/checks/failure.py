@@ -1,13 +1,15 @@
 """What a student is told when a check fails."""
 
 import traceback
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from types import FrameType
+from typing import Any
 
 from course_lib.checks import advice, clues, source
 
 NOT_ANSWERED = "Not answered yet."
+RUN_ABOVE = "Run the cells above first"
 LEFTOVER = "leftover"
 
 # All that can be said of a student's function, by cause. In grading, only the cause leaves the student's process.
@@ -69,6 +71,10 @@ def _frames(error: BaseException) -> list[tuple[FrameType, int]]:
     return list(traceback.walk_tb(error.__traceback__))[1:]
 
 
+def _message(error: BaseException) -> str:
+    return "".join(traceback.format_exception_only(error)).strip()[:500]
+
+
 def _is_stub(error: BaseException) -> bool:
     """Whether this is a NotImplementedError from the notebook itself: libraries raise them too."""
     frames = [frame for frame, _ in _frames(error)]
@@ -77,7 +83,7 @@ def _is_stub(error: BaseException) -> bool:
 
 def explain(error: BaseException, name: str) -> CheckFailed:
     """Turn an error that the student's function `name` raised into a hint."""
-    frames, message = _frames(error), "".join(traceback.format_exception_only(error)).strip()[:500]
+    frames, message = _frames(error), _message(error)
     if not frames:
         return fault("def line" if isinstance(error, TypeError) else advice.cause_of(error), name, message)
     own = [(frame, line) for frame, line in frames if frame.f_globals is frames[0][0].f_globals]
@@ -88,6 +94,36 @@ def explain(error: BaseException, name: str) -> CheckFailed:
         return fault("stub" if len(frames) == 1 else "inner stub", name)
     notes = dict.fromkeys(clues.about(error, own))
     return fault(advice.cause_of(error), name, "\n".join([*lines, message, *notes]))
+
+
+@contextmanager
+def without_traceback(test: Callable[..., Any]) -> Iterator[None]:
+    """Have a notebook show what stops the test itself in a line or two: a traceback would quote the test's hints.
+
+    The error stays what it is, so a release and the grader still report a fault in a test by its kind and message.
+    """
+    try:
+        yield
+    except (Exception, KeyboardInterrupt) as error:
+        if not hasattr(error, "_render_traceback_"):
+            lines = _in_brief(error, test)
+            error._render_traceback_ = lambda: lines  # type: ignore[union-attr]
+        raise
+
+
+def _in_brief(error: BaseException, test: Callable[..., Any]) -> list[str]:
+    frames = [(frame.f_code, line) for frame, line in _frames(error) if frame.f_globals is test.__globals__]
+    # A test may also call functions of other cells, the student's among them.
+    called = [(code, line) for code, line in frames if code.co_filename != test.__code__.co_filename][-1:]
+    quoted = [source.quote(*each) for each in called]
+    if isinstance(error, KeyboardInterrupt):
+        return ["The check was interrupted.", *quoted]
+    if called:
+        return [str(fault(advice.cause_of(error), called[0][0].co_name)), *quoted, _message(error)]
+    if isinstance(error, NameError) and error.name:
+        return [f"{RUN_ABOVE}: `{error.name}` is not defined."]
+    where = f" in its line {frames[-1][1]}" if frames else ""
+    return [f"The check itself stopped{where}. If you reused a name from above, run its cell again.", _message(error)]
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from course_lib.checks import advice, calling, compare, differences, edits, source
-from course_lib.checks.failure import CheckFailed, fault
+from course_lib.checks.failure import RUN_ABOVE, CheckFailed, fault, without_traceback
 
 _MODEL_LIBRARIES = (
     "course_lib.fitting",
@@ -224,12 +224,13 @@ def question(
         except KeyError:
             function = None
         if not callable(function):
-            raise CheckFailed(f"There is no function `{name}`. Run its cell, fix any error there, and keep its name.")
+            raise CheckFailed(f"There is no function `{name}`. {RUN_ABOVE}, fix any error there, and keep its name.")
         check = Check(function, name, (*(_MODEL_LIBRARIES if by_hand else ()), *without), rtol, atol)
-        try:
-            test(check)
-        except CheckFailed as failure:
-            raise check._reviewed(failure, test) from None
+        with without_traceback(test):
+            try:
+                test(check)
+            except CheckFailed as failure:
+                raise check._reviewed(failure, test) from None
         print(f"Passed: {name}")
 
     return run

@@ -113,6 +113,29 @@ def test_importing_a_banned_package_or_reusing_a_banned_name_is_no_offence(tmp_p
     assert calling.call(answer, "f", (3,), banned=["fitter", "polyfit"]) == 6
 
 
+@pytest.mark.parametrize(
+    ("answer", "test", "kind", "shown"),
+    [
+        ("", "check.call(np.ones(2))", NameError, ["Run the cells above first: `np` is not defined."]),
+        ("np = 3", "np.ones(2)", AttributeError, ["The check itself stopped in its line 4.", "no attribute 'ones'"]),
+        ("def g(): return typo", "g()", NameError, ["`g` stopped with NameError", "Line 1: def g", "'typo'"]),
+        ("def f(x): raise KeyboardInterrupt", "check.call(1)", KeyboardInterrupt, ["interrupted", "Line 1: def f"]),
+    ],
+)
+def test_what_stops_the_test_itself_is_shown_in_brief_and_keeps_its_kind(answer, test, kind, shown):
+    cell = f"from course_lib import checks\n@checks.question('f')\ndef _check(check):\n {test}; check.that(1, 'Hint')"
+    with pytest.raises(kind) as caught:
+        run("def f(x): return x", answer, cell)
+    lines = caught.value._render_traceback_()
+    assert all(part in line and "Hint" not in line for part, line in zip(shown, lines, strict=True)), lines
+
+
+def test_a_students_own_name_error_keeps_its_hint():
+    error = failure("def f(value): return 2 * valeu")
+    assert str(error).startswith("`f` stopped with NameError") and "There is a `value`." in error.detail
+    assert "cells above" not in "".join(error._render_traceback_())
+
+
 def test_once_answered_hides_only_the_stub(capsys):
     namespace = run("from course_lib.checks import once_answered\ndef f(): raise NotImplementedError()")
     run("with once_answered(): f()", namespace=namespace)

@@ -68,6 +68,13 @@ def test_points_need_a_test_that_ran_and_passed(tmp_path):
     assert "&lt;b&gt;β" in report._repr_html_()
 
 
+def test_a_fault_in_a_test_is_named_and_not_put_down_to_the_cells_above(tmp_path):
+    test = "from course_lib import checks\n@checks.question('f')\ndef _check(check):\n    check.call(mispelt)"
+    cells = [graded(new_code_cell("def f(x): return x"), "f", solution=True), check(test, "test")]
+    (question,) = scoring.check(save(new_notebook(cells=cells), tmp_path / "a.ipynb")).questions
+    assert question.remark == "The test stopped with NameError.\nNameError: name 'mispelt' is not defined"
+
+
 def test_an_endless_loop_costs_only_its_own_question(tmp_path):
     loop = "import time\nwhile True:\n    try: print(time.sleep(0.01))\n    except: pass"
     notebook = new_notebook(cells=[check(loop, "loop"), check("pass", "fine")])
