@@ -41,6 +41,8 @@ _ANY_CELL = re.compile(re.sub(r"\\\{\w+\\\}", ".*", re.escape(CELL)))
 
 
 class NotReady(Exception):
+    """Shown as its message alone. `CELL` has a copy, since it must speak where this module is missing."""
+
     def _render_traceback_(self) -> list[str]:
         return list(self.args)
 

@@ -13,7 +13,7 @@ from student.samples import ROOT
 
 from course_lib._files import read_tree, write
 from course_tools.site.published import with_start
-from course_tools.student.launcher import StartError, lab
+from course_tools.student.launcher import StartError, first_release, lab
 from course_tools.student.launcher.workspace import RECORD, Workspace, _typed
 
 NAME = "assignments/sums.ipynb"
@@ -109,6 +109,15 @@ def test_a_folder_from_the_first_release_opens_whole(tmp_path, capsys):
         assert found == {"chapters/two.ipynb": notebook("new"), NAME: work[NAME], BESIDE: work[BESIDE]}
         assert migrated.cells[:2] == own and (tmp_path / ".before-2.0/one.ipynb").read_bytes() == chapter
         assert "The [mean](glossary.ipynb) is 7.07." in migrated.cells[2].outputs[0].data["text/markdown"]
+
+
+def test_chapters_are_migrated_once_for_each_record_of_the_first_release(tmp_path, monkeypatch):
+    monkeypatch.setattr(first_release, "migrate", (calls := []).append)
+    for expected in (1, 2):
+        write(tmp_path / RECORD, b"{}")
+        for version in ("v1", "v1", "v2"):
+            deliver(tmp_path, notebook(version))
+        assert len(calls) == expected
 
 
 def test_a_dropped_notebook_goes_unless_it_holds_work(tmp_path):

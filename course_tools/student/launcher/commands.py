@@ -73,16 +73,15 @@ def _run(folder: Path, arguments: argparse.Namespace) -> int:
         lab.prepare(work, originals, COMMAND)
         return 0
 
-    python = environment.ensure(folder)
     lab.prepare(work, originals, COMMAND)
-    match arguments.command:
-        case "data":
-            return subprocess.run([python, "-m", "course_lib.datasets", *arguments.names]).returncode
-        case "check":
-            named = work / "assignments" / f"{Path(arguments.name).stem}.ipynb"
-            notebook = Path(arguments.name) if Path(arguments.name).is_file() else named
-            environment.ensure(folder, _needed_by(notebook))
-            return subprocess.run([python, "-m", "course_lib.validate", notebook]).returncode
+    if arguments.command == "check":
+        named = work / "assignments" / f"{Path(arguments.name).stem}.ipynb"
+        notebook = Path(arguments.name) if Path(arguments.name).is_file() else named
+        python = environment.ensure(folder, _needed_by(notebook))
+        return subprocess.run([python, "-m", "course_lib.validate", notebook]).returncode
+    python = environment.ensure(folder)
+    if arguments.command == "data":
+        return subprocess.run([python, "-m", "course_lib.datasets", *arguments.names]).returncode
     lab.trust(python, work, originals)
     return lab.serve(python, work, browser=not arguments.no_browser, port=arguments.port)
 

@@ -13,6 +13,8 @@ from course_lib.notebook.starting import is_start
 from . import StartError, first_release
 
 RECORD = ".delivered.json"
+# Among the files in the record. Release 1.0.0 wrote no such entry.
+VERSION = {"version": ["2"]}
 # Among the originals, the folder with a folder of files for each assignment.
 FILES = "files"
 
@@ -36,7 +38,9 @@ class Workspace:
         for name in list(self._delivered):
             if name.endswith(".ipynb") and name not in originals and not self._holds_work(name):
                 (self.folder / name).unlink(missing_ok=True)
-        first_release.migrate(self.folder)
+        if not VERSION.keys() <= self._delivered.keys():
+            first_release.migrate(self.folder)
+            self._note(VERSION)
         return behind
 
     def _keep_released(self, originals: Mapping[str, bytes]) -> None:
@@ -60,7 +64,7 @@ class Workspace:
             if self._holds_work(name) and _typed(path.read_bytes()) != _typed(content):
                 return _typed(content) in self._delivered.get(name, [])
         write(path, content)
-        self._note(name, content)
+        self._note({name: _digests(content)})
         return True
 
     def restore(self, wanted: str, originals: Mapping[str, bytes]) -> tuple[str, str | None]:
@@ -85,8 +89,8 @@ class Workspace:
         path = self.folder / name
         return path.exists() and _typed(path.read_bytes()) not in self._delivered.get(name, [])
 
-    def _note(self, name: str, content: bytes) -> None:
-        self._delivered[name] = _digests(content)
+    def _note(self, entries: dict[str, list[str]]) -> None:
+        self._delivered |= entries
         write(self.folder / RECORD, json.dumps(self._delivered, indent=1).encode())
 
 
