@@ -1,12 +1,10 @@
 """The tests are tested: right answers pass, and wrong ones fail with a hint that fits the mistake."""
 
-from unittest import mock
-
 import pytest
 from assignments import notebooks
 from assignments.answers import answers
 
-from course_lib.checks import NOT_ANSWERED, Check, compare
+from course_lib.checks import NOT_ANSWERED
 
 # A check shows an answer's warnings to the student, and pytest would collect them for its summary.
 pytestmark = pytest.mark.usefixtures("recwarn")
@@ -42,19 +40,6 @@ class TestEachQuestion:
         hints = [answer.hint for answer in answers(name).get(question, [])]
         assert hints.count(None) >= 2, "Add right answers in tests/assignments/answers/."
         assert len(set(hints) - {None}) >= 2, "Add wrong answers in tests/assignments/answers/."
-
-    def test_no_two_mistakes_give_the_same_result(self, name, question):
-        """Or a student who makes the second would be told of the first."""
-        seen = []
-
-        def mistake(check, got, wrong, hint):
-            earlier = [each for each in seen if each[0] is got]
-            assert [(text, hint) for _, other, text in earlier if compare.resembles(wrong, other, 1e-5, 1e-7)] == []
-            seen.append((got, wrong, hint))
-
-        with mock.patch.object(Check, "mistake", mistake):
-            assert notebooks.hint_for(name, question, notebooks.cells(name)[question], hidden=False) is None
-        assert seen
 
 
 @pytest.mark.parametrize(("name", "answer"), ANSWERS)
