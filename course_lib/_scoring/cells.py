@@ -61,7 +61,12 @@ def text_of(value: str | list[str]) -> str:
 
 def wording(source: str) -> str:
     """A fingerprint of a cell's text, blanks aside. A link to a chapter that the course leaves out is its words."""
-    return digest("".join(CHAPTER_LINK.sub(r"\1", source).split()).encode())[:16]
+    return digest(squeezed(CHAPTER_LINK.sub(r"\1", source)).encode())[:16]
+
+
+def squeezed(source: str) -> str:
+    """Without blanks, or the semicolons with which a release puts a check's usual mistakes on one line."""
+    return "".join(source.split()).replace(";check.mistake(", "check.mistake(")
 
 
 def defined_names(source: str) -> set[str]:

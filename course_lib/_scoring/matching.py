@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rapidfuzz import fuzz
 
 from course_lib._scoring.assignment import Assignment, Slot
-from course_lib._scoring.cells import Cell, defined_names, wording
+from course_lib._scoring.cells import Cell, defined_names, squeezed, wording
 
 _ALIKE = 85
 
@@ -33,7 +33,7 @@ def is_untouched(cell: Cell, slot: Slot) -> bool:
 
 
 def is_alike(cell: Cell, slot: Slot) -> bool:
-    return fuzz.ratio(cell.source, slot.released, score_cutoff=_ALIKE) > 0
+    return fuzz.ratio(cell.source, slot.released, processor=squeezed, score_cutoff=_ALIKE) > 0
 
 
 def is_of(cells: list[Cell], assignment: Assignment) -> bool:

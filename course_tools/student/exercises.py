@@ -14,6 +14,7 @@ from course_tools import drawing
 from course_tools.project import CourseError, nbgrader_config
 from course_tools.solutions import HIDDEN
 from course_tools.student import leaks
+from course_tools.student.compact import compact
 from course_tools.term import settings
 
 MAX_BYTES = 100 * 2**20
@@ -90,6 +91,7 @@ def _generate_one(root: Path, scratch: Path, name: str, given: dict[str, bytes])
         grading = cell.metadata.get("nbgrader", {})
         if cell.cell_type == "code" and (grading.get("grade") or grading.get("grade_id", "").startswith("try-")):
             cell.metadata.tags = sorted({*cell.metadata.get("tags", []), "raises-exception"})
+            cell.source = compact(cell.source)
     nbformat.write(source, scratch / relative)
     try:
         leaks.check_source(source)

@@ -1,5 +1,6 @@
 """Each assignment as a whole: its form, its blank release, and the independence of its questions."""
 
+import ast
 import re
 import subprocess
 import sys
@@ -9,7 +10,9 @@ import matplotlib.pyplot as plt
 import nbformat
 import pytest
 from assignments import notebooks
+from nbgrader.utils import compute_checksum
 
+from course_lib._scoring.cells import wording
 from course_lib.checks import NOT_ANSWERED, CheckFailed
 
 each_assignment = pytest.mark.parametrize("name", notebooks.ASSIGNMENTS)
@@ -97,6 +100,34 @@ def test_the_blank_runs_to_its_end_and_every_check_says_only_that_it_is_unanswer
         except CheckFailed as failure:
             shown.append(failure._render_traceback_())
     assert shown == [[NOT_ANSWERED]] * len(notebooks.questions(name))
+
+
+@each_assignment
+def test_a_right_answer_checked_before_the_set_up_is_told_to_run_the_cells_above(name):
+    cells = notebooks.cells(name)
+    for question in notebooks.questions(name):
+        for answer in ("", cells[question]):
+            try:
+                notebooks.run(answer, notebooks.visible(cells[f"{question}-test"]))
+            except (NameError, CheckFailed) as error:
+                lines = error._render_traceback_()
+                # That example needs nothing from above, so only the answer's own `np` is missed.
+                if answer and question == "risk_ratios":
+                    assert lines[-1].endswith("run the cells above first.")
+                else:
+                    assert len(lines) == 1 and "Run the cells above first" in lines[0]
+            else:
+                assert answer and question == "count_parameters"
+
+
+@each_specified
+def test_a_released_check_is_short_and_the_same_code_and_cell_to_the_grader(name):
+    given = {cell.metadata.get("nbgrader", {}).get("grade_id"): cell for cell in released(name).cells}
+    for test in (f"{question}-test" for question in notebooks.questions(name)):
+        short, long = given[test].source, notebooks.visible(notebooks.cells(name)[test])
+        assert len(short.splitlines()) <= 40
+        assert ast.dump(ast.parse(short)) == ast.dump(ast.parse(long)) and wording(short) == wording(long)
+        assert compute_checksum(given[test]) == given[test].metadata.nbgrader.checksum
 
 
 @each_specified

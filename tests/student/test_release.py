@@ -1,4 +1,6 @@
+import ast
 import json
+from textwrap import indent
 
 import nbformat
 import pytest
@@ -10,6 +12,7 @@ from student.samples import ANSWER, ROOT, save, sums
 from course_lib._files import write_all
 from course_tools.project import CourseError
 from course_tools.student import exercises, leaks
+from course_tools.student.compact import compact
 
 SOURCE = "solutions/sums/sums.ipynb"
 
@@ -23,6 +26,13 @@ def test_release_keeps_the_questions_and_nothing_secret(small_course):
     assert "secret" not in released and "Rubric" not in released
     assert "Add them all." in released and "YOUR CODE HERE" in released and "YOUR ANSWER HERE" in released
     assert [cell.id for cell in nbformat.reads(released, 4).cells] == [cell.id for cell in sums().cells]
+
+
+@pytest.mark.parametrize("first", ["1)  # why", "\n    1,  # why\n)", "'''a\n b''')"])
+def test_mistakes_that_one_line_would_change_stay_as_they_are(first):
+    source = "if True:\n" + indent(f"check.mistake({first}\ncheck.mistake(2)", "    ")
+    ast.parse(source)
+    assert compact(source) == source
 
 
 def test_release_is_the_same_each_time_though_cell_ids_are_missing_or_taken(small_course):
