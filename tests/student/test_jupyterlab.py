@@ -1,4 +1,8 @@
-"""A student's way through JupyterLab, in real Chromium, on the real first chapters and assignment."""
+"""A student's way through JupyterLab, in real Chromium, on the real first chapters and assignment.
+
+A key goes to whichever cell is active, and a click returns before JupyterLab has acted on it. So each step waits for
+its own effect, and for one that could not have been there before.
+"""
 
 import json
 import os
@@ -12,7 +16,6 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from assignments.answers import answers
 from browsers import CHROMIUM, NO_CHROMIUM
 from playwright.sync_api import expect, sync_playwright
 from student.samples import ROOT
@@ -78,10 +81,11 @@ def current(page):
 
 
 def in_front(page, file):
-    """The notebook, once it has a kernel."""
+    """The notebook, once it has a kernel. Until its toolbar names one, "Idle" may be that of the tab before."""
     expect(page.locator(CURRENT_TAB)).to_contain_text(file)
-    expect(page.locator("#jp-main-statusbar")).to_contain_text("Python 3 (ipykernel) | Idle")
     notebook = current(page)
+    expect(notebook.locator(".jp-Toolbar-kernelName")).to_have_text("Python 3 (ipykernel)")
+    expect(page.locator("#jp-main-statusbar")).to_contain_text("Python 3 (ipykernel) | Idle")
     expect(notebook.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
     return notebook
 
@@ -91,11 +95,45 @@ def follow(page, file):
     return in_front(page, file)
 
 
-def retype(page, cell, source):
+def cell_at(notebook, at):
+    return notebook.locator(f".jp-Cell[data-windowed-list-index='{at}']")
+
+
+def has_the_keys(cell):
+    expect(cell.and_(cell.page.locator(".jp-mod-active:focus-within"))).to_be_attached()
+
+
+def select(cell):
+    cell.locator(".jp-InputPrompt").first.click()
+    has_the_keys(cell)
+    expect(cell).to_be_focused()
+
+
+def retype(cell, source):
     editor = cell.locator(".cm-content")
     editor.click()
-    editor.press("ControlOrMeta+a")
-    page.keyboard.insert_text(source)
+    has_the_keys(cell)
+    expect(editor).to_be_focused()
+    cell.page.keyboard.press("ControlOrMeta+a")
+    cell.page.keyboard.insert_text(source)
+    expect(editor.locator(".cm-line")).to_have_text(source.split("\n"))
+
+
+def step(notebook, first, count=1):
+    """Shift+Enter from the active cell. A folded cell shows no count, so only its output tells that it has run."""
+    for at in range(first, first + count):
+        has_the_keys(cell := cell_at(notebook, at))
+        cell.locator(".jp-OutputArea-child").evaluate_all("all => all.forEach(each => each.classList.add('earlier'))")
+        prompt = cell.and_(notebook.page.locator(".jp-CodeCell")).locator(".jp-InputArea-prompt:visible")
+        before, had_output = prompt.all_text_contents(), cell.locator(".earlier").count()
+        notebook.page.keyboard.press("Shift+Enter")
+        has_the_keys(cell_at(notebook, at + 1))
+        expect(cell.locator(".earlier")).to_have_count(0)
+        if before:
+            expect(prompt).not_to_have_text(before[0])
+            expect(prompt).to_have_text(re.compile(r"\[\d+\]"))
+        elif had_output:
+            expect(cell.locator(".jp-OutputArea-child").first).to_be_attached()
 
 
 def answer_is_hidden(chapter):
@@ -108,9 +146,11 @@ def slider_works(chapter):
     chapter.locator(".jp-Cell", has_text="least area of squares").last.scroll_into_view_if_needed()
     readout, slider = chapter.locator(".course-readout"), chapter.locator("input[type=range]").first
     slider.click()
+    expect(slider).to_be_focused()
     expect(readout).to_contain_text("SSE")
-    before = readout.text_content()
+    value, before = slider.input_value(), readout.text_content()
     slider.press("ArrowRight")
+    expect(slider).not_to_have_value(value)
     expect(readout).not_to_have_text(before)
 
 
@@ -131,19 +171,18 @@ def test_a_chapter_in_a_stock_jupyterlab_by_keyboard(course, tmp_path):
         shown = " ".join(chapter.locator(".jp-RenderedHTMLCommon").all_text_contents())
         assert not re.search(r"\{eval\}|\{term\}|:::|```|num\(", shown)
 
-        def step(first, count):
-            chapter.locator(".jp-Cell").nth(first).locator(".jp-InputPrompt").first.click()
-            for _ in range(count):
-                page.keyboard.press("Shift+Enter")
-
-        retype(page, chapter.locator(".jp-Cell").nth(at), cells[at].replace("wine.AGST", "wine.AGST + 1"))
-        step(0, len(cells) - 1)
+        retype(cell_at(chapter, at), cells[at].replace("wine.AGST", "wine.AGST + 1"))
+        select(cell_at(chapter, 0))
+        step(chapter, 0, len(cells))
         expect(summer).to_contain_text(f"averaged {num(heat + 1)} °C")
-        expect(chapter.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
+        # The last step has added a cell. Once that has run, no output is still on its way.
+        retype(cell_at(chapter, len(cells)), "pass")
+        step(chapter, len(cells))
         expect(chapter.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
         answer_is_hidden(chapter)
 
-        page.keyboard.press("ControlOrMeta+s")
+        with page.expect_response(lambda response: response.request.method == "PUT" and "/contents/" in response.url):
+            page.keyboard.press("ControlOrMeta+s")
         expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
         page.keyboard.press("Alt+w")
         expect(chapter).to_have_count(0)
@@ -155,14 +194,19 @@ def test_a_chapter_in_a_stock_jupyterlab_by_keyboard(course, tmp_path):
 
         # After a restart, a passage that is run too early says so, and the page mends when run from the top.
         passage = next(k for k, source in enumerate(cells) if "The summer of" in source)
-        step(passage, 0)
+        select(cell_at(chapter, passage))
         page.keyboard.type("00")
-        with page.expect_response("**/restart*"):
-            page.locator(".jp-Dialog .jp-mod-accept").press("Enter")
+        expect(page.locator(".jp-Dialog .jp-mod-accept")).to_be_focused()
+        # JupyterLab connects anew once the kernel has restarted.
+        with page.expect_websocket(lambda socket: "/channels" in socket.url):
+            page.keyboard.press("Enter")
+        expect(page.locator(".jp-Dialog")).to_have_count(0)
         in_front(page, file.name)
-        step(passage, 1)
-        expect(chapter.locator(".jp-Cell").nth(passage)).to_contain_text("Run the cells above first")
-        step(0, passage + 1)
+        select(cell_at(chapter, passage))
+        step(chapter, passage)
+        expect(cell_at(chapter, passage).locator(".jp-OutputArea")).to_contain_text("Run the cells above first")
+        select(cell_at(chapter, 0))
+        step(chapter, 0, passage + 1)
         expect(summer).to_contain_text(f"averaged {num(heat + 1)} °C")
 
 
@@ -179,15 +223,23 @@ def test_a_student_reads_a_chapter_answers_a_question_and_validates(course, tmp_
         expect(in_front(page, "glossary").locator("h3", has_text=re.compile("^slope", re.I))).to_be_in_viewport()
 
         page.locator(".lm-DockPanel-tabBar .lm-TabBar-tab", has_text="contents.md").click()
+        expect(page.locator(CURRENT_TAB)).to_contain_text("contents.md")
         assignment = follow(page, "01-wine.ipynb")
-        _, setup, answer, check = (assignment.locator(".jp-CodeCell").nth(k) for k in range(4))
-        setup.locator(".cm-content").press("Control+Enter")
-        choices = answers("01-wine")["weighted_rmse"]
-        for choice in (next(each for each in choices if each.hint), next(each for each in choices if not each.hint)):
-            retype(page, answer, choice.source)
-            page.keyboard.press("Shift+Enter")
-            page.keyboard.press("Shift+Enter")
-            expect(check.locator(".jp-OutputArea")).to_contain_text(choice.hint or "Passed")
+        setup, answer, check = 2, 4, 5
+
+        def checked(source):
+            retype(cell_at(assignment, answer), f"def weighted_rmse(y, prediction, w):\n    return {source}")
+            step(assignment, answer, 2)
+            return cell_at(assignment, check).locator(".jp-OutputArea-output")
+
+        mse = "np.average((y - prediction) ** 2, weights=w)"
+        expect(checked(mse)).to_have_text("Run the cells above first: `np` is not defined.")
+        select(cell_at(assignment, setup))
+        step(assignment, setup)
+        expect(checked(mse)).to_have_text(
+            "This is in squared units of the response. Where is the square root? `weighted_rmse` returned: 2.03125"
+        )
+        expect(checked(f"{mse} ** 0.5")).to_have_text("Passed: weighted_rmse")
 
         # Nothing was saved by hand, and Run All has to get past the questions that are still unanswered.
         page.get_by_role("menuitem", name="Run", exact=True).click()
