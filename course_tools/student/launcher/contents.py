@@ -27,8 +27,8 @@ your points. Hand in the notebook itself, from the folder `work/assignments`.
 
 ## If a notebook is broken
 
-Close it, and run `{command}restore NAME`, where NAME is its file name. The original comes back, and your copy is kept
-beside it.
+Close it, and run `{command}restore NAME` in a second terminal, where NAME is its file name. The original comes back,
+and your copy is kept beside it.
 """
 
 
@@ -38,7 +38,8 @@ def news(names: list[str], command: str) -> list[str]:
         return []
     return [
         "You have worked in these files, so they were left as they are. The course has a newer version of each.",
-        "To take one, close it and run its command. An assignment keeps your answers, and your old copy is kept too.",
+        "To take one, close it and run its command in a second terminal, in the folder where you start the course.",
+        "An assignment keeps your answers. Your changes to a chapter stay in your old copy, which is always kept.",
         "",
         *(f"- `{command}update {_word(Path(name).name.removesuffix('.ipynb'))}`" for name in names),
     ]
