@@ -81,11 +81,14 @@ def current(page):
 
 
 def in_front(page, file):
-    """The notebook, once it has a kernel. Until its toolbar names one, "Idle" may be that of the tab before."""
+    """The notebook, once it has a kernel. A cell that is run sooner is passed over, or opens "Select Kernel".
+
+    The toolbar names a kernel that is still starting, and the status bar may still be that of the tab before.
+    """
     expect(page.locator(CURRENT_TAB)).to_contain_text(file)
     notebook = current(page)
     expect(notebook.locator(".jp-Toolbar-kernelName")).to_have_text("Python 3 (ipykernel)")
-    expect(page.locator("#jp-main-statusbar")).to_contain_text("Python 3 (ipykernel) | Idle")
+    expect(page.locator("#jp-main-statusbar")).to_contain_text(re.compile(rf"\| Idle.*{re.escape(file)}"))
     expect(notebook.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
     return notebook
 
