@@ -124,40 +124,37 @@ def wide() -> None:
         row("For the number alone", best(lambda: model.fit().contrast({"x0": 1})), {}, in_r)  # noqa: B023
 
 
-def shapes() -> None:
-    for work, data, response, family in (
-        ("3M rows, 8 numbers, factors of 40 and 7, logistic", simulated(3 * 10**6, 8, a=40, b=7), "yes", "binomial"),
-        ("500,000 rows, 3 numbers, factors of 4,000 and 30", simulated(500_000, 3, a=4000, b=30), "y", "gaussian"),
-        (
-            "2M rows, a number, 8 factors of 12",
-            simulated(2 * 10**6, 1, **dict.fromkeys("abcdefgh", 12)),
-            "y",
-            "gaussian",
-        ),
-        ("200,000 rows, 120 numbers, Poisson", simulated(200_000, 120), "count", "poisson"),
-    ):
+def _shapes(*shapes: tuple[int, int, tuple[int, ...], str]) -> None:
+    """Each is its rows, its numbers, the levels of its factors, and its family."""
+    for n, count, levels, family in shapes:
+        data = simulated(n, count, **dict(zip("abcdefgh", levels, strict=False)))
+        response, name = {"gaussian": ("y", ""), "binomial": ("yes", ", logistic"), "poisson": ("count", ", Poisson")}[
+            family
+        ]
+        factors = f", levels {' + '.join(f'{size:,}' for size in levels)}" if levels else ""
+        work = f"{n:,} rows, {count} number{'s' * (count != 1)}{factors}{name}"
         compare(work, Model(data, response, list(data)[:-3], family), "glum", "fixest")
+
+
+def shapes() -> None:
+    _shapes(
+        (3 * 10**6, 8, (40, 7), "binomial"),
+        (500_000, 3, (4000, 30), "gaussian"),
+        (2 * 10**6, 1, (12,) * 8, "gaussian"),
+        (200_000, 120, (), "poisson"),
+        (400_000, 40, (50,), "binomial"),
+    )
 
 
 def untuned() -> None:
     """Shapes that played no part in tuning the fitter."""
-    for work, data, response, family in (
-        (
-            "2M rows, 2 numbers, factors of 700, 300 and 100",
-            simulated(2 * 10**6, 2, a=700, b=300, c=100),
-            "y",
-            "gaussian",
-        ),
-        (
-            "600,000 rows, 4 numbers, factors of 900 and 150, Poisson",
-            simulated(600_000, 4, a=900, b=150),
-            "count",
-            "poisson",
-        ),
-        ("400,000 rows, 40 numbers, a factor of 50, logistic", simulated(400_000, 40, a=50), "yes", "binomial"),
-        ("50,000 rows, 300 numbers", simulated(50_000, 300), "y", "gaussian"),
-    ):
-        compare(work, Model(data, response, list(data)[:-3], family), "glum", "fixest")
+    _shapes(
+        (2 * 10**6, 2, (700, 300, 100), "gaussian"),
+        (600_000, 4, (900, 150), "poisson"),
+        (50_000, 300, (), "gaussian"),
+        (800_000, 24, (15, 6), "poisson"),
+        (3 * 10**6, 2, (1800, 1200), "gaussian"),
+    )
 
 
 def bootstrap() -> None:

@@ -73,7 +73,7 @@ class Gram:
     def __matmul__(self, v: Array) -> Array:
         if (k := len(self.K)) == len(v):
             return self.K @ v
-        return np.concatenate([self.K @ v[:k] + self.B @ v[k:], self.B.T @ v[:k] + self.inner @ v[k:]])
+        return np.concatenate([self.K @ v[:k] + _times(self.B, v[k:]), _times(self.B.T, v[:k]) + self.inner @ v[k:]])
 
     def diagonal(self) -> Array:
         return np.concatenate([self.K.diagonal(), self.inner.diagonal()])
@@ -117,8 +117,7 @@ class Gram:
             return linalg.LinearOperator((len(v), len(v)), product, dtype=float)
 
         schur, d = operator(lambda x: self.K @ x - self.B @ self.inner.solve(x @ self.B)), self.K.diagonal()
-        with BLAS.all_threads_for(len(v)):
-            x, failed = linalg.cg(schur, v, rtol=tolerance, maxiter=25, M=operator(lambda x: x / d))
+        x, failed = linalg.cg(schur, v, rtol=tolerance, maxiter=25, M=operator(lambda x: x / d))
         return None if failed else x
 
     @cached_property
@@ -155,8 +154,8 @@ class Gram:
         if not self.B.size:
             return self._solve_schur(v)
         rest = self.inner.solve(v[len(self.K) :])
-        first = self._solve_schur(v[: len(self.K)] - self.B @ rest)
-        moved = self._H @ first if isinstance(self.inner, Gram) else self.inner.solve((first.T @ self.B).T)
+        first = self._solve_schur(v[: len(self.K)] - _times(self.B, rest))
+        moved = self._H @ first if isinstance(self.inner, Gram) else self.inner.solve(_times(self.B.T, first))
         return np.concatenate([first, rest - moved])
 
     def _solve_schur(self, v: Array) -> Array:
@@ -194,6 +193,11 @@ def inverse_form(v: Array, V: Array) -> float:
         return np.nan
     root, pivots, rank = pivoted_root(V, scale := np.sqrt(V.diagonal()), 1e-11)
     return np.sum(lapack.dtrtrs(root, (v / scale)[pivots], trans=1)[0] ** 2) if rank == len(v) else np.nan
+
+
+def _times(B: Array, v: Array) -> Array:
+    """B @ v. For a large B and a few columns, BLAS is twice as fast this way round."""
+    return (v.T @ B.T).T
 
 
 def run(index: Array) -> Array | slice:

@@ -39,7 +39,7 @@ class Inverse:
         """The diagonal of T times this times T's transpose."""
         p, m = len(self.gram), len(self.gram) - len(self.gram.widest)
         own = np.concatenate([np.zeros(m), 1 / self.gram.widest.d])  # the inverse is F F' + diag(own)
-        with BLAS.all_threads_for(min(p, 4 * m)):
+        with BLAS.one_thread(), BLAS.all_threads_for(m):
             blocks = self.gram.factors()
             if self.meat is None:
                 for upper, lower in blocks[1:]:  # T only moves these rows

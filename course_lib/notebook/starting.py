@@ -5,7 +5,7 @@ import importlib.util
 import re
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -61,6 +61,11 @@ def needed(code: str) -> list[str]:
     code += "".join(f"\n{unpack(packed)}" for packed in _SEALED.findall(code))
     found = " ".join(re.findall(r"(?m)^[ \t]*(?:import [\w., ]+|from \w+)", code))
     return [module for module in LATER if re.search(rf"\b{module}\b", found)]
+
+
+def needed_by(cells: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Those that a notebook imports."""
+    return needed("\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"))
 
 
 def start(*modules: str, files: Iterable[str] = (), address: str = "") -> None:

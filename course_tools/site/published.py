@@ -42,7 +42,7 @@ def with_start(content: bytes, site: str = "", files: Iterable[str] = ()) -> byt
     code = [at for at, cell in enumerate(cells) if cell["cell_type"] == "code"]
     if not code:
         return content
-    modules = starting.needed("\n".join("".join(cells[at]["source"]) for at in code))
+    modules = starting.needed_by(cells)
     arguments = [*map(repr, modules), *([f"files={files!r}, address='{site}/assignments'"] if site and files else [])]
     remedy = (
         f"This notebook needs course_lib: run  %pip install -r {site}/{REQUIREMENTS}  in a new cell, and start again."

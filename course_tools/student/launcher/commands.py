@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from course_lib._files import read_tree
-from course_lib.notebook.starting import LATER, needed
+from course_lib.notebook.starting import LATER, needed_by
 
 from . import StartError, environment, lab
 
@@ -77,7 +77,7 @@ def _run(folder: Path, arguments: argparse.Namespace) -> int:
     if arguments.command == "check":
         named = work / "assignments" / f"{Path(arguments.name).stem}.ipynb"
         notebook = Path(arguments.name) if Path(arguments.name).is_file() else named
-        python = environment.ensure(folder, _needed_by(notebook))
+        python = environment.ensure(folder, _packages_for(notebook))
         return subprocess.run([python, "-m", "course_lib.validate", notebook]).returncode
     python = environment.ensure(folder)
     if arguments.command == "data":
@@ -86,8 +86,7 @@ def _run(folder: Path, arguments: argparse.Namespace) -> int:
     return lab.serve(python, work, browser=not arguments.no_browser, port=arguments.port)
 
 
-def _needed_by(notebook: Path) -> list[str]:
+def _packages_for(notebook: Path) -> list[str]:
     with suppress(OSError, ValueError, KeyError, TypeError):  # The check will say what is wrong with the file.
-        cells = json.loads(notebook.read_bytes())["cells"]
-        return needed("\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"))
+        return needed_by(json.loads(notebook.read_bytes())["cells"])
     return []
