@@ -215,7 +215,7 @@ def flights(path: str) -> None:
 def billion() -> None:
     print("\n| Rows | Fit | One bare Polars scan | Fit / scan | Peak memory | The scan's |")
     print("|---|---|---|---|---|---|")
-    for months in (1, 7, 116):
+    for months in (1, 7, 29, 116):
         command = [sys.executable, str(Path(__file__).with_name("billion.py"))]
         scan, fit = (
             json.loads(
