@@ -53,7 +53,7 @@ def test_the_island_adds_nothing_to_the_species(page, peer):
 
 def test_likelihoods(page, peer):
     theirs = [peer(formula.split("~")[1]) for formula in page.scores.index]
-    assert list(page.scores["ℓ"]) == approx([fit.llf for fit in theirs])
+    assert list(page.scores.loglik) == approx([fit.llf for fit in theirs])
     # statsmodels does not count σ as a parameter; R and the chapter do.
     for column in ["by hand", "fit.aic"]:
         assert list(page.scores[column]) == approx([fit.aic + 2 for fit in theirs])
