@@ -7,7 +7,6 @@ Where two very wide categories are well mixed, a few conjugate gradients put tha
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -160,9 +159,10 @@ class Gram:
 
     def _solve_schur(self, v: Array) -> Array:
         if "_root" not in vars(self) and v.size * LEVELS_PER_SOLVE <= len(v) ** 2 and self._is_well_mixed:
-            found = list(takewhile(lambda x: x is not None, (self._iterated(x, 1e-14) for x in np.atleast_2d(v.T))))
-            if len(found) * len(v) == v.size:
-                return np.array(found).T.reshape(v.shape)
+            if v.ndim == 2:
+                return np.column_stack([self._solve_schur(column) for column in v.T])
+            if (x := self._iterated(v, 1e-14)) is not None:
+                return x
         return lapack.dpotrs(self._root, v)[0]
 
     def factors(self) -> list[tuple[Array, Array]]:

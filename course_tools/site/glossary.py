@@ -21,14 +21,17 @@ def key(term: str) -> str:
     return " ".join(term.lower().replace("'", "’").split())
 
 
+def _entries(text: str) -> list[tuple[str, str]]:
+    return _ENTRY.findall("".join(_DIRECTIVE.findall(text)))
+
+
 def anchors(text: str) -> dict[str, str]:
     """Where JupyterLab finds each of those headings, by its term's `key`."""
-    terms = (term.strip() for term, _ in _ENTRY.findall("".join(_DIRECTIVE.findall(text))))
+    terms = (term.strip() for term, _ in _entries(text))
     return {key(term): quote(term.replace(" ", "-")) for term in terms}
 
 
 def tooltips(text: str) -> dict[str, str]:
     """The first sentence of each entry, by its term's `key`, unless that sentence is more than plain words."""
-    entries = _ENTRY.findall("".join(_DIRECTIVE.findall(text)))
-    firsts = {key(term): " ".join(body.split()).split(". ")[0] for term, body in entries}
+    firsts = {key(term): " ".join(body.split()).split(". ")[0] for term, body in _entries(text)}
     return {term: first for term, first in firsts.items() if not re.search(r"[$`()\[\]]", first)}
